@@ -1,0 +1,28 @@
+"""What fitline tells a caller beside an answer, or in place of one."""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class FitlineError(Exception):
+    """A failure with a stable `code`, a `detail` that names the cause and the way out, and
+    `facts` such as the `column`, `row` and `line` at fault."""
+
+    def __init__(self, code: str, detail: str, **facts: Any) -> None:
+        super().__init__(code, detail)
+        self.code = code
+        self.detail = detail
+        self.facts = {key: value for key, value in facts.items() if value is not None}
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
+
+
+class Note(TypedDict):
+    """Something worth knowing about an answer. `rows` count from 0 into the posted data rows."""
+
+    code: str
+    message: str
+    column: NotRequired[str]
+    rows: NotRequired[list[int]]
