@@ -1,0 +1,1 @@
+"""fitline beside its peers, measured in one run: python -m benchmarks --help."""

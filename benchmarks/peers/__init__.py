@@ -1,0 +1,1 @@
+"""What other people would write or deploy in place of fitline."""
