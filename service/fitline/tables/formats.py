@@ -1,0 +1,153 @@
+"""Which format a file is in, and which reader opens it."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fitline.errors import FitlineError
+from fitline.limits import MIB, Limits
+
+from . import documents
+from .files import File, check_size, parsing, read, spool
+from .reading import Reading
+from .records import column_source, json_source, lines_source
+from .source import Expected, Source, no_rows
+from .spelling import quote
+from .table import Table
+from .text import as_lines
+
+_HEAD = 4096  # bytes that show a format
+_MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x1f])|(?P<arrow>ARROW1\0|\xff{4})|(?P<xlsx>PK\x03\x04)")
+_UNREAD = re.compile(
+    rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
+)
+_JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|[-\d.]+\s*[,\]]|null|true|false|NaN|$))')
+
+
+def identify(
+    file: File, content_type: str, limits: Limits, scratch: Path | None
+) -> tuple[File, str]:
+    """The file out of any gzip, and its format. Its bytes are believed before its content type."""
+    head = read(file, 0, _HEAD)
+    if head[:2] == b"\x1f\x8b":
+        file = spool(_gunzip(file, limits), scratch)
+        head = read(file, 0, _HEAD)
+    if head[:1] != b"{":
+        if magic := _MAGIC.match(head):
+            return file, str(magic.lastgroup)
+        if _UNREAD.match(head):
+            detail = "This kind of file is not read. Send CSV, xlsx, Parquet, Arrow or JSON."
+            raise FitlineError("invalid_table", detail)
+        head = head.decode(json.detect_encoding(head), "ignore").encode()
+        if not _JSON.match(head):
+            return file, "csv"
+        if head.lstrip()[:1] == b"[":
+            return file, "json"
+    if "ndjson" in content_type or "jsonl" in content_type:
+        return file, "jsonl"
+    if file.size > _HEAD and b"\n" not in head and b"[" not in head:
+        head = read(file, 0, MIB)  # a wide first record
+    return file, "jsonl" if b"\n" in head and _is_lines(head) else "json"
+
+
+def _is_lines(head: bytes) -> bool:
+    first, _, rest = head.lstrip().partition(b"\n")
+    return first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{")
+
+
+def _gunzip(file: File, limits: Limits) -> Iterator[bytes]:
+    with (
+        parsing("gzip file"),
+        file.open() as packed,
+        gzip.GzipFile(fileobj=packed, mode="rb") as stream,
+    ):
+        while block := stream.read(MIB):
+            check_size(stream.tell(), limits, "max_unpacked_bytes", "The gzip file's content")
+            yield block
+
+
+def open_file(
+    file: File,
+    format: str,
+    reading: Reading,
+    limits: Limits,
+    scratch: Path | None,
+    expected: Expected,
+) -> Source:
+    if format == "parquet":
+        from .parquet import parquet_source
+
+        return parquet_source(file, limits)
+    if format == "arrow":
+        from .arrow import arrow_source
+
+        return arrow_source(file, limits)
+    if format == "xlsx":
+        from .workbook import workbook_source
+
+        return workbook_source(file, reading, limits, expected)
+    if format == "json":
+        check_size(file.size, limits, "max_json_bytes", "The JSON")
+        document = documents.parse(read(file), limits)
+        if not isinstance(document, dict):
+            document = {"data": document}
+        return json_source(document.get("data", document.get("X")), document.get("y"), limits)
+    lines, charset, original = as_lines(file, reading.charset, scratch)
+    if format == "jsonl":
+        source = lines_source(lines, charset, limits)
+    else:
+        from .delimited import delimited_source
+
+        source = delimited_source(lines, charset, reading, limits, expected)
+    return replace(source, report=source.report | {"charset": original}) if original else source
+
+
+def open_files(
+    files: Sequence[File], reading: Reading, limits: Limits, scratch: Path | None = None
+) -> Table:
+    """Several files with the same columns, in any order, as one table."""
+
+    def open_one(file: File, expected: Expected) -> Source:
+        try:
+            return open_file(
+                *identify(file, "", limits, scratch), reading, limits, scratch, expected
+            )
+        except FitlineError as error:
+            raise FitlineError(error.code, f"{file.name}: {error.detail}", **error.facts) from None
+
+    def open_all(expected: Expected) -> Source:
+        sources = [open_one(file, expected) for file in files]
+        if not sources:
+            raise no_rows()
+        first = sources[0]
+        for file, source in zip(files, sources, strict=True):
+            if odd := sorted(set(source.names) ^ set(first.names)):
+                detail = (
+                    f"Only one of {files[0].name} and {file.name} has the column {quote(odd[0])}."
+                )
+                raise FitlineError("invalid_table", detail, column=odd[0])
+        assumed = {source.assumed for source in sources} - {""}
+        return replace(
+            first,
+            parts=[part for source in sources for part in source.parts],
+            report=first.report | {"files": len(files)},
+            marks=frozenset().union(*(source.marks for source in sources)),
+            assumed="?" if len(assumed) > 1 else "".join(assumed),
+            dropped=[
+                f"{f.name}: {text}"
+                for f, s in zip(files, sources, strict=True)
+                for text in s.dropped
+            ],
+            notes=list({note["message"]: note for s in sources for note in s.notes}.values()),
+        )
+
+    return Table(open_all, reading, scratch)
+
+
+def from_columns(columns: Mapping[str, Any], limits: Limits, named: bool = True) -> Table:
+    """A table of lists or flat arrays. Unless `named`, they count by position, like a matrix's."""
+    return Table(lambda _: column_source(columns, None, limits, named), Reading())

@@ -1,0 +1,62 @@
+"""Polars columns as cells."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+import polars as pl
+
+from .source import AS_TEXT, Cells, Coded, Part, Source, no_rows, unique_names
+
+CELL_BYTES = 8  # what any cell takes once read, however well it was packed
+
+
+def from_series(series: pl.Series, as_text: bool = False) -> Cells:
+    dtype = series.dtype
+    if dtype == pl.Float64 and not as_text:
+        return series.to_numpy()
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        return Coded(np.where(series.is_null().to_numpy(), -1, 0).astype(np.int32), [...])
+    if dtype == pl.Duration:
+        return from_series(series.dt.total_microseconds() / 1e6, as_text)
+    if dtype.is_numeric():
+        if not as_text:
+            return series.cast(pl.Float64).to_numpy()
+        values = series.drop_nulls().unique(maintain_order=True)
+        return Coded(_codes(series.cast(pl.String), values.cast(pl.String)), _numbers(values))
+    if dtype in (pl.Date, pl.Datetime) and not as_text:
+        return series.cast(pl.Datetime("us")).to_numpy()
+    series = series.cast(pl.String)
+    values = series.drop_nulls().unique(maintain_order=True)
+    return Coded(_codes(series, values), values.to_list())
+
+
+def _numbers(values: pl.Series) -> list[float]:
+    # Through text, so that the 32-bit 0.1 is the level 0.1.
+    return (
+        values.to_list()
+        if values.dtype.is_integer()
+        else values.cast(pl.String).cast(pl.Float64).to_list()
+    )
+
+
+def _codes(series: pl.Series, values: pl.Series) -> np.ndarray:
+    codes = series.cast(pl.Enum(values), strict=False).to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+
+
+def from_frame(
+    frame: pl.DataFrame, names: Mapping[str, str], wanted: Mapping[str, str]
+) -> list[Cells]:
+    """`names` maps the table's names to the frame's."""
+    return [
+        from_series(frame.get_column(names[name]), how == AS_TEXT) for name, how in wanted.items()
+    ]
+
+
+def typed_source(
+    format: str, columns: list[str], parts: Callable[[dict[str, str]], Iterable[Part]]
+) -> Source:
+    names, notes = unique_names(columns)
+    if not (found := list(parts(dict(zip(names, columns, strict=True))))):
+        raise no_rows()
+    return Source(names, found, {"format": format}, notes=notes)

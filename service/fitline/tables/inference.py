@@ -1,0 +1,190 @@
+"""A column's type, from evidence that adds up over the parts of a table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from .columns import Column
+from .dates import parse_date
+from .reading import Reading
+from .source import Cells, Coded, fold
+from .spelling import TRUTHS, is_currency, is_gap, parse_number
+
+_GLANCE = 2000  # spellings that show a part's type; conversion still checks every one
+_SKETCH = 10_000  # rows kept to tell how many values are distinct
+_ENOUGH_ROWS = 20  # below this, a real category may well have mostly distinct values
+_MANY_MORE = 10  # this many numbers for each distinct word: the words are strays, however common
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|key)|id[\W_].*|no\.?|nr\.?|#|order|pid|uid|index|idx|obs|s\.?no\.?"
+    r"|row(names?)?|unnamed(: |_)\d+|__index_level_\d+__"
+    r"|(row|serial|order|case|record|customer|invoice|sl|sr)[\W_]*(id|no\.?|num|number))"
+    r"|.*[a-z](ID|Id)"
+)
+
+
+@dataclass
+class Evidence:
+    """Rows of each sort (gap, number, date, word, ...), and a sample of hashed values."""
+
+    rows: Counter[str] = field(default_factory=Counter)
+    units: Counter[str] = field(default_factory=Counter)
+    sketch: list[int] = field(default_factory=list)
+
+    def add(self, other: "Evidence") -> None:
+        self.rows.update(other.rows)
+        self.units.update(other.units)
+        self.sketch = sorted(self.sketch + other.sketch)[:_SKETCH]
+
+    @property
+    def distinct_share(self) -> float:
+        # The smallest hashes are a sample by value, so they keep each value's repeats.
+        return len(set(self.sketch)) / max(len(self.sketch), 1)
+
+    @property
+    def marks(self) -> set[str]:
+        return {mark for mark in ".," if self.rows[mark] and self.type() == "number"}
+
+    @property
+    def unit(self) -> str:
+        """The numbers' one unit. A word counts only beside most of them: 2nd, 3rd are no units."""
+        for unit, rows in sorted(self.units.items(), key=lambda item: (-item[1], item[0])):
+            words = [u for u in self.units if not _is_symbol(u)]
+            if 2 * rows >= self.rows["number"] and (_is_symbol(unit) or len(words) == 1):
+                return unit
+            if is_currency(unit):
+                return unit
+        return ""
+
+    def type(self) -> Any:
+        rows, unit = self.rows, self.unit if self.units else ""
+        codes = sum(n for u, n in self.units.items() if u != unit and not _is_symbol(u))
+        numbers, words = rows["number"] - codes, rows["word"] + rows["nested"] + codes
+        if not numbers + words + rows["date"]:
+            return "empty"
+        if rows["date"] > numbers and rows["date"] >= words:
+            return "date"
+        if numbers >= words or (not codes and rows["numerals"] > _MANY_MORE * rows["words"]):
+            return "number"
+        if rows["nested"]:
+            return "nested"
+        return "text" if words >= _ENOUGH_ROWS and self.distinct_share > 0.5 else "category"
+
+
+def _is_symbol(unit: str) -> bool:
+    return unit == "%" or bool(is_currency(unit))
+
+
+def observe(name: str, cells: Cells, reading: Reading) -> Evidence:
+    if isinstance(cells, Coded):
+        return _observe_coded(name, cells, reading)
+    gaps = int(np.count_nonzero(np.isnan(cells)))
+    sort = "date" if cells.dtype.kind == "M" else "number"
+    seen = Evidence(Counter({"gap": gaps, sort: len(cells) - gaps}))
+    if sort == "number" and _IDENTIFIER.fullmatch(name):
+        values = cells[~np.isnan(cells)]
+        seen.rows["fraction"] = int(np.count_nonzero(values != np.floor(values)))
+        seen.sketch = _smallest(_scramble(values))
+    return seen
+
+
+def _observe_coded(name: str, cells: Coded, reading: Reading) -> Evidence:
+    counts = cells.counts()
+    pairs = list(zip(cells.values, counts, strict=True))
+    step = len(pairs) // _GLANCE + 1
+    seen = _tally(pairs[::step], reading)
+    if step > 1 and seen.type() in ("number", "empty") and not seen.marks:
+        seen = _tally(pairs, reading)
+    elif step > 1:
+        scale = sum(counts) / sum(counts[::step])
+        for tally in (seen.rows, seen.units):
+            tally.update({key: round(rows * scale) - rows for key, rows in tally.items()})
+    seen.rows["gap"] += len(cells.codes) - sum(counts)
+    if seen.rows["word"] or seen.units or _IDENTIFIER.fullmatch(name):
+        texts = (str(value).strip().lower() for value in cells.values)
+        hashes = np.array([crc32(text.encode()) if text else -1 for text in texts], np.float64)
+        hashes = np.repeat(hashes, counts)
+        seen.sketch = _smallest(_scramble(hashes[hashes >= 0]))
+    return seen
+
+
+def _tally(pairs: Iterable[tuple[Any, int]], reading: Reading) -> Evidence:
+    seen, missing = Evidence(), {fold(text) for text in reading.missing_values}
+    for value, count in pairs:
+        text = str(value)
+        if value is ...:
+            sorts = ["nested", "words"]
+        elif is_gap(text) or (missing and fold(text) in missing):
+            sorts = ["gap"]
+        elif not isinstance(value, str):
+            sorts = ["number", "numerals", "fraction" if value % 1 else ""]
+        elif number := parse_number(text):
+            sorts = [
+                "number",
+                "numerals",
+                number.mark,
+                "fraction" if (number.point or 0) % 1 else "",
+            ]
+            sorts += [f"has{mark}" for mark in ".," if mark in number.digits]
+            if number.unit:
+                seen.units[number.unit] += count
+            elif number.point or number.comma:
+                sorts.append("bare")
+        elif date := parse_date(text):
+            sorts = ["date", "day" if date[1] is None else "month" if date[0] is None else ""]
+        else:
+            sorts = ["word", "words", "truth" if text.strip().lower() in TRUTHS else ""]
+        for sort in sorts:
+            seen.rows[sort] += 1 if sort in ("words", "numerals") else count
+    return seen
+
+
+def _scramble(values: Any) -> Any:
+    bits = values.view(np.uint64)
+    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def _smallest(hashes: Any) -> list[int]:
+    return list(np.sort(hashes)[:_SKETCH].tolist())
+
+
+def is_identifier(name: str, seen: Evidence) -> bool:
+    distinct = len(seen.sketch) > 1 and seen.distinct_share == 1
+    return distinct and not seen.rows["fraction"] and bool(_IDENTIFIER.fullmatch(name))
+
+
+def number_column(
+    name: str, seen: Evidence, reading: Reading, marks: set[str], assumed: str
+) -> tuple[Column, bool]:
+    """The column, and whether its decimal mark is certain. `marks` are the whole file's."""
+    rows = seen.rows
+    if reading.decimal:
+        decimal: str = reading.decimal
+    elif rows["."] or rows[","]:
+        decimal = "." if rows["."] >= rows[","] else ","
+    elif not rows["has."] and not rows["has,"] and assumed in (".", ","):
+        decimal = assumed
+    elif len(marks) == 1:
+        (decimal,) = marks
+    else:
+        decimal = "" if rows["has,"] or (rows["has."] and (marks or assumed == "?")) else "."
+    column = Column(
+        name,
+        decimal=decimal or ("." if rows["has,"] else ","),
+        grouped=bool(decimal and rows["has," if decimal == "." else "has."]),
+        unit=seen.unit,
+        boolean=0 < rows["truth"] == rows["word"] and not rows["number"],
+        missing_values=tuple(reading.missing_values),
+    )
+    return column, bool(decimal)
+
+
+def date_column(name: str, seen: Evidence, reading: Reading) -> Column:
+    day_first = reading.day_first
+    if day_first is None and (seen.rows["day"] or seen.rows["month"]):
+        day_first = seen.rows["day"] >= seen.rows["month"]
+    return Column(name, "date", day_first=day_first, missing_values=tuple(reading.missing_values))

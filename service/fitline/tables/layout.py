@@ -1,0 +1,239 @@
+"""Where the table lies among a file's rows: titles, header, units, data, totals, footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from fitline.errors import FitlineError, Note
+
+from .dates import parse_date
+from .source import Expected, fold, no_rows, positional_names, unique_names
+from .spelling import is_gap, parse_number, quote
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+LOOK = 200  # lines that the header is sought in
+_LOOK_AHEAD = 5  # rows that show what a column holds
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
+_RULE = re.compile(r"\s*[-=_+:|]{3,}[-=_+:|\s]*|\s*|\x1a|```\w*")
+_TOTAL = re.compile(
+    r"(grand |sub-?)?totals?( general| général)?:?|sum:?|summe|gesamt|totaal|totale|合计|合計|итого"
+)
+_REMARK = re.compile(r"[#*©†]|(source|note|quelle)s?\b|.*:\s|(\S+\s+){4}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    header_line: int | None
+    width: int
+    numeric: list[bool]  # by column, in the first rows
+    first: int  # the first line that can hold data
+    units_line: int | None = None
+
+    def names(self) -> tuple[list[str], list[Note]]:
+        if self.header is None:
+            return [*positional_names(self.width - 1), "y"], []
+        return unique_names(self.header)
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return bool(_RULE.fullmatch("".join(cells))) and not any(
+        c.strip() in ("-", "--", ":") for c in cells
+    )
+
+
+@lru_cache(maxsize=1024)
+def _is_value(cell: str) -> bool:
+    if _PLAIN.fullmatch(cell):
+        return True
+    number = parse_number(cell)
+    return bool(parse_date(cell)) if number is None else not number.unit.isalnum()
+
+
+def _is_word(cell: str) -> bool:
+    return not is_gap(cell) and not _is_value(cell)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The commonest number of cells above one, and how many rows have it."""
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+
+
+def best_match(rows: Sequence[Row], expected: Expected) -> tuple[int, int]:
+    """The most expected names in one row, and the first such row."""
+    best = (0, 0)
+    for index, (_, cells) in enumerate(rows):
+        found = len(expected.names.intersection(map(fold, cells)))
+        best = (found, index) if found > best[0] else best
+        if found == len(expected.names):
+            break
+    return best
+
+
+def _numeric_columns(rows: Sequence[Row], width: int) -> list[bool]:
+    """Whether each column's first filled cell or the next is a number or date."""
+    sample = [cells for _, cells in rows[:_LOOK_AHEAD]]
+    return [any(i < len(cells) and _is_value(cells[i]) for cells in sample) for i in range(width)]
+
+
+def _is_header(rows: Sequence[Row], index: int, expected: Expected) -> bool:
+    cells = [cell.strip() for cell in rows[index][1]]
+    known = expected.names.intersection(map(fold, cells))
+    if not any(map(_is_value, cells)):
+        data = any(fold(cell) in expected.levels for cell in cells) or all(map(is_gap, cells))
+        return bool(known) or not data
+    numeric = _numeric_columns(rows[index + 1 :], len(cells))
+    if any(number and _is_word(cell) for number, cell in zip(numeric, cells, strict=True)):
+        return True
+    years = [int(cell) for cell in cells if re.fullmatch(r"(19|20)[0-9]{2}", cell)]
+    if len(years) == sum(map(_is_value, cells)) > 2 and all(b == a + 1 for a, b in pairwise(years)):
+        return True
+    return 2 * len(known) > len(expected.names) and (len(known) > 1 or any(map(_is_value, known)))
+
+
+def find_layout(head: Sequence[Row], header: bool | None, expected: Expected) -> Layout:
+    rows = [row for row in head if not is_blank(row[1])]
+    if not rows:
+        raise no_rows()
+    found, index = best_match(rows, expected)
+    if header is False or not found or not _is_header(rows, index, expected):
+        index = _first_of_table(rows)
+        header = _is_header(rows, index, expected) if header is None else header
+    else:
+        header = True
+    line, cells = rows[index]
+    if not header:
+        width = usual_width(rows[index:])[0]
+        while (
+            width > 1
+            and not expected.predicting
+            and not any(_filled(c[width - 1 :]) for _, c in rows[index:])
+        ):
+            width -= 1
+        return Layout(
+            None, None, width, _numeric_columns(rows[index:], width), line if index else head[0][0]
+        )
+    below = rows[index + 1 :]
+    numbered = (
+        len(row) == len(cells) + 1 and row[0] == str(i) for i, (_, row) in enumerate(below, 1)
+    )
+    if all(numbered) and any(row[-1].strip() for _, row in below):
+        cells = ["", *cells]  # R writes row names with no name above them
+    units = below[0][0] if len(below) > 2 and _is_units(below[0][1], below[1:], expected) else None
+    numeric = _numeric_columns(below[bool(units) :], len(cells))
+    return Layout(cells, line, len(cells), numeric, (units or line) + 1, units)
+
+
+def _first_of_table(rows: Sequence[Row]) -> int:
+    """Titles fill few of the table's columns, and do not start with a number."""
+    width, filled = usual_width(rows)[0], max(_filled(cells) for _, cells in rows)
+    for index, (_, cells) in enumerate(rows):
+        if not _is_word(cells[0]) or (
+            len(cells) >= width - (width > 2) and 2 * _filled(cells) > filled
+        ):
+            return index
+    return 0
+
+
+def _is_units(cells: list[str], below: Sequence[Row], expected: Expected) -> bool:
+    if any(_is_value(cell) or fold(cell) in expected.levels for cell in cells):
+        return False
+    numeric = _numeric_columns(below, len(cells))
+    words = [c.strip() for c, number in zip(cells, numeric, strict=True) if number and _is_word(c)]
+    return len(words) > 1 or any(word[0] in "([" for word in words)
+
+
+def find_footer(
+    tail: Sequence[Row], layout: Layout, expected: Expected
+) -> tuple[int | None, list[Row]]:
+    """The line where the data has ended, if before the end, and the filled rows from there on."""
+    end = len(tail)
+    while end and (is_blank(tail[end - 1][1]) or _is_footer(tail, end - 1, layout, expected)):
+        if layout.width == 1 and expected.predicting and tail[end - 1][1]:
+            break  # an empty cell in quotes is a row
+        end -= 1
+    return tail[end][0] if end < len(tail) else None, [
+        row for row in tail[end:] if not is_blank(row[1])
+    ]
+
+
+def _is_footer(tail: Sequence[Row], index: int, layout: Layout, expected: Expected) -> bool:
+    cells = tail[index][1]
+    place, label = next((i, cell) for i, cell in enumerate(cells) if cell.strip())
+    if layout.width == 1 or not _is_word(label) or fold(label) in expected.levels:
+        return False
+    if _TOTAL.fullmatch(fold(label)):
+        return index > 1 and not any(row[place : place + 1] == [label] for _, row in tail[:index])
+    apart = index > 0 and is_blank(tail[index - 1][1])
+    if _filled(cells) == 1:
+        remark = _REMARK.match(label) or (
+            place < layout.width and layout.numeric[place] and layout.width > 2
+        )
+        return index > 0 and (
+            len(cells) == 1 or bool(remark) or (apart and not expected.predicting)
+        )
+    return (
+        len(cells) != layout.width
+        and (bool(_REMARK.match(label)) or not any(map(_is_value, cells)))
+        and index > 0
+    )
+
+
+def data_rows(rows: Iterable[Row], layout: Layout, expected: Expected) -> Iterator[Row]:
+    """Rows of the table's width, without blank rows, comments and repeats of the header."""
+    width, header = layout.width, layout.header
+    least = (
+        max((i for i, name in enumerate(header, 1) if name.strip()), default=1) if header else width
+    )
+    for line, cells in rows:
+        if is_blank(cells):
+            if expected.predicting and width == 1 and not _filled(cells):
+                yield line, [""]  # a gap: dropping it would shift the answers below
+        elif (
+            header
+            and len(cells) == width
+            and cells[0].lstrip("\ufeff") == header[0]
+            and cells[1:] == header[1:]
+        ):
+            continue
+        elif len(cells) == width:
+            yield line, cells
+        elif len(cells) >= least and not _filled(cells[width:]):
+            yield line, (cells + [""] * width)[:width]
+        elif not cells[0].startswith("#"):
+            detail = (
+                f"Line {line} has {len(cells)} cells where the table has {width}. Give every row "
+                "all its cells, put quotes around cells that hold the delimiter, or set delimiter."
+            )
+            raise FitlineError("invalid_table", detail, line=line)
+
+
+def describe(
+    head: Sequence[Row], layout: Layout, footer: Sequence[Row]
+) -> tuple[list[str], list[Note]]:
+    """What was dropped around the table, with a note if it might have been data."""
+    top = layout.header_line or layout.first
+    above = [row for row in head if row[0] < top and not is_blank(row[1])]
+    units = [row for row in head if row[0] == layout.units_line]
+    dropped, notes = [], []
+    for what, rows in (
+        ("above the table", above),
+        ("of units", units),
+        ("of totals or footnotes", footer),
+    ):
+        if rows:
+            count = "1 line" if len(rows) == 1 else f"{len(rows)} lines"
+            dropped.append(
+                f"{count} {what}, from line {rows[0][0]}: {quote(' '.join(rows[0][1]).strip())}"
+            )
+            if rows is not above or layout.header is None:
+                notes.append(Note(code="rows_skipped", message=f"Skipped {dropped[-1]}."))
+    return dropped, notes

@@ -1,0 +1,122 @@
+"""Parquet, a few row groups at a time."""
+
+import io
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import IO, Any
+
+import polars as pl
+
+from fitline.limits import Limits
+
+from . import files
+from .files import File, check_size, parsing
+from .frames import CELL_BYTES, from_frame, typed_source
+from .source import Cells, Part, Source, check_width
+
+# Slicing a row group decodes some of it twice, so only one well over a piece's size is sliced.
+_WHOLE_GROUP = 4
+
+
+@dataclass(frozen=True)
+class _Rows:
+    file: File
+    names: dict[str, str]
+    first: int
+    count: int
+    ranges: tuple[tuple[int, int], ...]  # the bytes that hold these rows, and the footer
+
+    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+        with parsing("Parquet file"), _fetched(self.file, self.ranges) as stream:
+            rows = pl.scan_parquet(stream).slice(self.first, self.count)
+            frame = rows.select(pl.selectors.by_name([self.names[n] for n in wanted])).collect()
+            return frame.height if wanted else self.count, from_frame(frame, self.names, wanted)
+
+    def line(self, row: int) -> None:
+        return None
+
+
+@contextmanager
+def _fetched(file: File, ranges: Sequence[tuple[int, int]]) -> Iterator[IO[bytes]]:
+    """Polars reads a remote file whole, so it gets a local one that is empty outside `ranges`."""
+    with file.open() as stream:
+        if isinstance(file, files.LocalFile | files.MemoryFile):
+            yield stream
+            return
+        with tempfile.TemporaryFile() as sparse:
+            for start, stop in ((0, 4), *ranges):
+                stream.seek(start)
+                sparse.seek(start)
+                sparse.write(stream.read(stop - start))
+            sparse.seek(0)
+            yield sparse
+
+
+def parquet_source(file: File, limits: Limits) -> Source:
+    with parsing("Parquet file"):
+        size = file.size
+        length = int.from_bytes((end := files.read(file, max(size - 8, 0)))[:4], "little")
+        if end[4:] != b"PAR1" or length > size - 12:
+            raise ValueError("no footer")
+        check_size(length, limits, "max_json_bytes", "The Parquet file's footer")
+        footer = (size - 8 - length, size)
+        # Polars does not tell sizes or row groups. Field numbers are those of parquet.thrift.
+        metadata = _thrift(io.BytesIO(files.read(file, *footer)), _STRUCT)
+        check_width(width := metadata[2][0].get(5, 0), limits)
+        groups = [group for group in metadata.get(4, []) if group[3] > 0]
+        chunks = [[column[3] for column in group[1]] for group in groups]
+        sizes = [sum(max(c[6], CELL_BYTES * c[5]) for c in group) for group in chunks]
+        starts = [0, *accumulate(group[3] for group in groups)]
+        unpacked = max(sum(sizes), CELL_BYTES * width * max(starts[-1], metadata[3]))
+        check_size(unpacked, limits, "max_unpacked_bytes", "The Parquet file's content")
+        with _fetched(file, [footer]) as stream:
+            columns = pl.scan_parquet(stream).collect_schema().names()
+
+        def parts(names: dict[str, str]) -> Iterator[Part]:
+            for first, last in files.runs(sizes):
+                held = [chunk for group in chunks[first:last] for chunk in group]
+                offsets = [(min(c.get(11) or c[9], c[9]), c[7]) for c in held]
+                extent = (min(offsets)[0], max(offset + count for offset, count in offsets))
+                slices = sum(sizes[first:last]) // (_WHOLE_GROUP * files.PIECE_BYTES) + 1
+                step = -((starts[first] - starts[last]) // slices)
+                for row in range(starts[first], starts[last], step):
+                    yield _Rows(file, names, row, min(step, starts[last] - row), (extent, footer))
+
+        return typed_source("parquet", columns, parts)
+
+
+_STRUCT = 12
+
+
+def _thrift(stream: io.BytesIO, kind: int) -> Any:
+    """One value in Thrift's compact protocol; a struct is a dict by field number."""
+    if kind in (4, 5, 6):
+        return ((number := _varint(stream)) >> 1) ^ -(number & 1)
+    if kind in (1, 2, 3):
+        return stream.read(1)[0]
+    if kind in (7, 8):
+        size = 8 if kind == 7 else _varint(stream)
+        return stream.read(size)[size - 1] if size else None  # unused, but it must be there
+    if kind in (9, 10):
+        count, kind = divmod(stream.read(1)[0], 16)
+        return [_thrift(stream, kind) for _ in range(_varint(stream) if count == 15 else count)]
+    if kind != _STRUCT:
+        raise ValueError("unknown type in the footer")
+    fields, number = {}, 0
+    while header := stream.read(1)[0]:
+        step, kind = divmod(header, 16)
+        number = number + step if step else _thrift(stream, 4)
+        fields[number] = kind == 1 if kind in (1, 2) else _thrift(stream, kind)
+    return fields
+
+
+def _varint(stream: io.BytesIO) -> int:
+    number = 0
+    for shift in range(0, 70, 7):
+        number |= ((byte := stream.read(1)[0]) & 127) << shift
+        if byte < 128:
+            break
+    return number

@@ -1,0 +1,78 @@
+"""What a caller may say about a table, and what they are told about it."""
+
+from typing import Any, Literal, NotRequired
+
+from pydantic import BaseModel, Field, field_validator
+from typing_extensions import TypedDict
+
+from .columns import Kind
+
+_SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
+
+
+class Reading(BaseModel):
+    """Each option is needed only where the file is ambiguous."""
+
+    delimiter: str | None = Field(
+        None, description="The character between cells, or `tab`, `space`, `semicolon`."
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    header: bool | None = Field(None, description="Whether the file has a row of column names.")
+    day_first: bool | None = Field(None, description="Whether 03/04/2025 is the 3rd of April.")
+    missing_values: list[str] = Field(
+        default_factory=list, description="More values that stand for a gap, such as -200."
+    )
+    sheet: str | None = Field(None, description="A workbook's sheet: its name, or number from 1.")
+    charset: str | None = Field(None, description="A text file's encoding, such as `cp1252`.")
+
+    @field_validator("delimiter", "decimal", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return _SPOKEN.get(value.lower(), value) if isinstance(value, str) else value
+
+    @field_validator("sheet", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if type(value) in (int, float) else value
+
+    @field_validator("missing_values", mode="before")
+    @classmethod
+    def _as_texts(cls, value: Any) -> Any:
+        return [cls._as_text(item) for item in (value if isinstance(value, list) else [value])]
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        if value is not None and (len(value) != 1 or not value.isascii() or value in '"\r\n\0'):
+            raise ValueError("give one ASCII character other than a quote or a line end, or `tab`")
+        return value
+
+    @field_validator("charset")
+    @classmethod
+    def _known_charset(cls, value: str | None) -> str | None:
+        try:
+            if value is not None:
+                b"\xff,,,".decode(value, "replace")
+        except (LookupError, ValueError):
+            raise ValueError("give a charset such as utf-8, utf-16 or cp1252") from None
+        return value
+
+
+class ColumnReport(TypedDict):
+    name: str
+    type: Kind | Literal["text", "identifier", "empty", "nested", "unread"]
+    gaps: int | None
+    used: bool
+
+
+class Report(TypedDict):
+    """How the table was read. `header_line` counts from 1, and is null with no header."""
+
+    format: str
+    charset: NotRequired[str]
+    delimiter: NotRequired[str | None]
+    header_line: NotRequired[int | None]
+    sheet: NotRequired[str]
+    files: NotRequired[int]
+    columns: list[ColumnReport]
+    dropped: list[str]

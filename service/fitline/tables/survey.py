@@ -1,0 +1,105 @@
+"""Which columns of a training table are used, and as what."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from fitline.errors import FitlineError, Note
+
+from .columns import Column
+from .convert import BadCell
+from .dataset import Converted, Field, convert
+from .inference import Evidence, date_column, is_identifier, number_column, observe
+from .reading import Reading
+from .source import AS_TEXT, Coded, Part
+from .spelling import quote
+
+_WHY_IGNORED = {
+    "empty": "it is empty",
+    "nested": "it holds lists or objects",
+    "identifier": "it looks like a row number or identifier. Name it in features to use it",
+    "text": "most of its values are distinct text. Name it in categorical to use it",
+    "date": "a time trend is fitted only on request. Name it in features to use it",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    fields: tuple[Field, ...]
+    types: dict[str, str]
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A training request, in the file's own column names."""
+
+    candidates: list[str]
+    asked: bool  # the candidates were named as features
+    categorical: frozenset[str]
+    numeric: dict[str, str]  # target and weight: the file's name to the model's
+    reading: Reading
+    marks: frozenset[str]
+    assumed: str
+    keep: Path | bool
+    as_text: bool = False
+
+    def scan(self, part: Part) -> tuple[dict[str, Evidence], Converted | None]:
+        """Gather a part's evidence, and convert it in the hope that the whole table agrees."""
+        names = [*self.candidates, *self.numeric]
+        rows, read = part.read(
+            {n: AS_TEXT if self.as_text or n in self.categorical else "" for n in names}
+        )
+        cells = dict(zip(names, read, strict=True))
+        seen = {name: observe(name, cells[name], self.reading) for name in names}
+        try:
+            fields = self.choose(seen).fields
+            if all(isinstance(cells[f.name], Coded) or self._fits(f.column) for f in fields):
+                return seen, convert(fields, rows, [cells[f.name] for f in fields], self.keep)
+        except (BadCell, FitlineError):
+            pass  # other parts may settle it; if not, the second reading says so
+        return seen, None
+
+    def _fits(self, column: Column) -> bool:
+        """Whether floats that a part has already parsed can stand for this column."""
+        return column.kind != "category" and self.assumed in ("", "?", column.decimal)
+
+    def choose(self, seen: Mapping[str, Evidence]) -> Choice:
+        types = {name: self._type(name, seen[name]) for name in self.candidates}
+        used = [name for name, type_ in types.items() if type_ in ("number", "category")]
+        if self.asked or not used:
+            used = [
+                name for name, type_ in types.items() if type_ in ("number", "category", "date")
+            ]
+        notes = [_ignored(name, types[name]) for name in types.keys() - used]
+        notes.sort(key=lambda note: self.candidates.index(note["column"]))
+        marks = set(self.marks).union(*(evidence.marks for evidence in seen.values()))
+        types |= dict.fromkeys(self.numeric, "number")
+        fields = [self._field(n, types[n], seen[n], marks) for n in (*used, *self.numeric)]
+        return Choice(tuple(fields), types, notes)
+
+    def _type(self, name: str, seen: Evidence) -> str:
+        type_: str = seen.type()
+        if name in self.categorical or (self.asked and type_ in ("text", "nested")):
+            return "category"
+        if type_ == "number" and not self.asked and is_identifier(name, seen):
+            return "identifier"
+        return type_
+
+    def _field(self, name: str, type_: str, seen: Evidence, marks: set[str]) -> Field:
+        if type_ == "category":
+            missing = tuple(self.reading.missing_values)
+            return Field(Column(name, "category", missing_values=missing), name)
+        if type_ == "date":
+            return Field(date_column(name, seen, self.reading), name)
+        title = self.numeric.get(name, name)
+        column, certain = number_column(title, seen, self.reading, marks, self.assumed)
+        if column.unit == "%" and seen.rows["bare"]:
+            detail = f"Column {quote(name)} has numbers with and without %. Write them all one way."
+            raise FitlineError("ambiguous_number", detail, column=name)
+        return Field(column, name, None if certain else frozenset())
+
+
+def _ignored(name: str, type_: str) -> Note:
+    message = f"Column {quote(name)} is left out: {_WHY_IGNORED[type_]}."
+    return Note(code="column_ignored", message=message, column=name)

@@ -1,0 +1,111 @@
+"""One sheet of an xlsx workbook."""
+
+import io
+import re
+import zipfile
+from datetime import timedelta
+from typing import Any
+
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from fitline.errors import FitlineError, Note
+from fitline.limits import MIB, Limits
+
+from .files import File, check_size, parsing, read
+from .layout import LOOK, Row, best_match, data_rows, describe, find_footer, find_layout
+from .reading import Reading
+from .source import Expected, Lists, Source, check_width, fold, no_rows
+from .spelling import quote
+
+_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^<>]*+(?<!/)>""")
+_GRID_CELL_BYTES = 32  # calamine holds a sheet as a full grid, however few cells are filled
+
+
+def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expected) -> Source:
+    check_size(file.size, limits, "max_workbook_bytes", "The workbook")
+    with parsing("xlsx workbook"):
+        _check_unpacked(content := read(file), limits)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet, notes = _choose(book, reading.sheet, expected)
+        grid = book.get_sheet_by_name(sheet)
+        check_width(grid.width, limits)
+        top, values = (grid.start or (0, 0))[0] + 1, grid.to_python()
+    rows = _as_rows(values, top)
+    layout = find_layout(rows[:LOOK], reading.header, expected)
+    body = rows[layout.first - top :]
+    end, footer = find_footer(body, layout, expected)
+    body = body if end is None else body[: end - layout.first]
+    lines = [line for line, _ in data_rows(body, layout, expected)]
+    names, renamed = layout.names()
+    kept = [values[line - top] for line in lines]
+    columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(names)}
+    dropped, skipped = describe(rows[:LOOK], layout, footer)
+    return Source(
+        names,
+        [Lists(columns, len(lines), lines)],
+        {"format": "xlsx", "sheet": sheet, "header_line": layout.header_line},
+        "named" if layout.header else "headerless",
+        dropped=dropped,
+        notes=notes + renamed + skipped,
+    )
+
+
+def _check_unpacked(content: bytes, limits: Limits) -> None:
+    """Measure by unpacking, since the sizes that an archive declares may be false."""
+    total = 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
+            detail = "The zip archive is not an xlsx workbook. Send the table itself, or gzip it."
+            raise FitlineError("invalid_table", detail)
+        for member in archive.infolist():
+            width, height, before = 0, 0, b""
+            with archive.open(member) as stream:
+                while block := stream.read(MIB):
+                    total += len(block)
+                    if cells := _CELL.findall(before + block):
+                        letters, numbers = map(set, zip(*cells, strict=True))
+                        width = max(width, *map(_column_number, letters))
+                        height = max(height, *map(int, numbers))
+                    size = max(total, _GRID_CELL_BYTES * width * height)
+                    check_size(size, limits, "max_workbook_bytes", "The workbook's content")
+                    before = block[-256:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter & 31) * 26**place for place, letter in enumerate(letters[:-9:-1]))
+
+
+def _choose(
+    book: CalamineWorkbook, asked: str | None, expected: Expected
+) -> tuple[str, list[Note]]:
+    """The sheet asked for, or else the first visible one that has most of the expected names."""
+    names = book.sheet_names
+    if asked is not None:
+        choices = {str(i): name for i, name in enumerate(names, 1)} | {fold(n): n for n in names}
+        if fold(asked) not in choices:
+            detail = f"There is no sheet {quote(asked)}, only {', '.join(map(quote, names[:30]))}."
+            raise FitlineError("unknown_sheet", detail)
+        return choices[fold(asked)], []
+    if len(names) == 1:
+        return names[0], []
+    merits = {}
+    for sheet in book.sheets_metadata:
+        visible = sheet.visible == SheetVisibleEnum.Visible
+        if visible and (head := book.get_sheet_by_name(sheet.name).to_python(nrows=LOOK)):
+            merits[sheet.name] = best_match(_as_rows(head, 1), expected)[0], len(head[0]) > 1
+    if not merits:
+        raise no_rows()
+    chosen = max(merits, key=merits.__getitem__)
+    message = f"Read sheet {quote(chosen)}, one of {len(merits)}. Set sheet to read another."
+    return chosen, [Note(code="sheet_chosen", message=message)] if len(merits) > 1 else []
+
+
+def _as_rows(values: list[list[Any]], top: int) -> list[Row]:
+    return [
+        (line, [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row])
+        for line, row in enumerate(values, top)
+    ]
+
+
+def _value(cell: Any) -> Any:
+    return cell.total_seconds() if isinstance(cell, timedelta) else None if cell == "" else cell
