@@ -1,5 +1,6 @@
 """Arrow IPC, as a file or a stream, a few record batches at a time."""
 
+import io
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,8 +15,9 @@ from .files import File, check_size, parsing
 from .frames import CELL_BYTES, from_frame, typed_source
 from .source import Cells, Part, Source, check_width
 
-_SCHEMA, _DICTIONARY, _BATCH = 1, 2, 3
+_SCHEMA, _DICTIONARY = 1, 2  # these and the field numbers below are Message.fbs's and File.fbs's
 _CONTINUE = b"\xff\xff\xff\xff"
+_END = _CONTINUE + bytes(4)
 
 
 class _Message(NamedTuple):
@@ -29,72 +31,95 @@ class _Message(NamedTuple):
 class _Batches:
     file: File
     names: dict[str, str]
+    schema: bytes
     messages: list[_Message]
 
     def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+        content = io.BytesIO()
+        content.write(self.schema)
+        for message in self.messages:
+            content.writelines(files.blocks(self.file, message.start, message.stop))
+        content.write(_END)
+        content.seek(0)
         with parsing("Arrow file"):
-            frame = _frame(self.file, self.messages)
+            frame = pl.read_ipc_stream(content)
             return frame.height, from_frame(frame, self.names, wanted)
 
     def line(self, row: int) -> None:
         return None
 
 
-def _frame(file: File, messages: list[_Message]) -> pl.DataFrame:
-    content = [files.read(file, message.start, message.stop) for message in messages]
-    return pl.read_ipc_stream(b"".join([*content, _CONTINUE, bytes(4)]))
-
-
 def arrow_source(file: File, limits: Limits) -> Source:
+    """Polars reads a stream whole and tells no sizes, so this walks the format's own headers."""
     with parsing("Arrow file"), file.open() as stream:
-        schema, *rest = _messages(stream, file.size)
-        total = sum(message.unpacked for message in rest)
-        check_size(total, limits, "max_unpacked_bytes", "The Arrow file's content")
-        columns = _frame(file, [schema]).columns
+        walk = _walk_stream if stream.read(4) == _CONTINUE else _walk_file
+        schema, messages = walk(stream, file.size)
+        sizes = [message.unpacked for message in messages]
+        check_size(sum(sizes), limits, "max_unpacked_bytes", "The Arrow file's content")
+        columns = pl.read_ipc_stream(schema + _END).columns
         check_width(len(columns), limits)
 
     def parts(names: dict[str, str]) -> Iterator[Part]:
-        for first, last in files.runs([message.unpacked for message in rest]):
-            dictionaries = [message for message in rest[:first] if message.kind == _DICTIONARY]
-            yield _Batches(file, names, [schema, *dictionaries, *rest[first:last]])
+        for first, last in files.runs(sizes):
+            dictionaries = [message for message in messages[:first] if message.kind == _DICTIONARY]
+            yield _Batches(file, names, schema, [*dictionaries, *messages[first:last]])
 
     return typed_source("arrow", columns, parts)
 
 
-def _messages(stream: IO[bytes], size: int) -> Iterator[_Message]:
-    """Polars reads a stream whole and tells no sizes, so walk the format's Message.fbs headers."""
-    start = stream.read(128).index(
-        _CONTINUE
-    )  # a file is a stream between a magic word and an index
-    while start < size:
-        stream.seek(start)
-        marker, length = struct.unpack("<4sI", stream.read(8))
-        if not length:
-            return
-        if marker != _CONTINUE or length > size:
-            raise ValueError("not a message")
-        header = stream.read(length)
-        message, body = _follow(header, 0), start + 8 + length
-        kind, stop = _number(header, message, 1, "B"), body + _number(header, message, 3, "Q")
-        if stop > size:
-            raise ValueError("a message runs past the end")
-        unpacked = 0
-        if kind != _SCHEMA:
-            batch = _follow(header, _field(header, message, 2))
-            batch = batch if kind == _BATCH else _follow(header, _field(header, batch, 1))
-            unpacked = _unpacked(stream, header, batch, body)
-        yield _Message(kind, start, stop, unpacked)
-        start = stop
+def _walk_stream(stream: IO[bytes], size: int) -> tuple[bytes, list[_Message]]:
+    messages, start = [], 0
+    while start < size and (message := _message(stream, start, size)):
+        messages.append(message)
+        start = message.stop
+    stream.seek(0)
+    return stream.read(messages[0].stop), messages[1:]
+
+
+def _walk_file(stream: IO[bytes], size: int) -> tuple[bytes, list[_Message]]:
+    """A file's footer lists its dictionaries, then its record batches."""
+    stream.seek(size - 10)
+    length, magic = struct.unpack("<I6s", stream.read(10))
+    if magic != b"ARROW1":
+        raise ValueError("no footer")
+    stream.seek(end := size - 10 - length)
+    footer = stream.read(length)
+    blocks = [b for i in (2, 3) for b in _structs(footer, _follow(footer, 0), i, "<Q16x")]
+    stream.seek(8)
+    schema = stream.read(min([(end,), *blocks])[0] - 8).lstrip(b"\0")
+    if not schema.startswith(_CONTINUE):  # polars leaves out the schema's prefix
+        schema = _CONTINUE + struct.pack("<I", len(schema)) + schema
+    return schema, [message for (start,) in blocks if (message := _message(stream, start, size))]
+
+
+def _message(stream: IO[bytes], start: int, size: int) -> _Message | None:
+    stream.seek(start)
+    marker, length = struct.unpack("<4sI", stream.read(8))
+    if marker != _CONTINUE or length > size:
+        raise ValueError("not a message")
+    if not length:
+        return None
+    header = stream.read(length)
+    message, body = _follow(header, 0), start + 8 + length
+    kind, stop = _number(header, message, 1, "B"), body + _number(header, message, 3, "Q")
+    if stop > size:
+        raise ValueError("a message runs past the end")
+    if kind == _SCHEMA:
+        return _Message(kind, start, stop, 0)
+    batch = _follow(header, _field(header, message, 2))
+    if kind == _DICTIONARY:
+        batch = _follow(header, _field(header, batch, 1))
+    return _Message(kind, start, stop, _unpacked(stream, header, batch, body))
 
 
 def _unpacked(stream: IO[bytes], header: bytes, batch: int, body: int) -> int:
     total = 0
-    for offset, length in _pairs(header, batch, 2):
+    for offset, length in _structs(header, batch, 2, "<QQ"):
         if length and _field(header, batch, 3):  # a compressed buffer starts with its full size
             stream.seek(body + offset)
             length = max(length, *struct.unpack("<q", stream.read(8)))
         total += length
-    cells = sum(rows for rows, _ in _pairs(header, batch, 1))
+    cells = sum(rows for rows, _ in _structs(header, batch, 1, "<QQ"))
     return max(total, CELL_BYTES * max(cells, _number(header, batch, 0, "Q")))
 
 
@@ -116,8 +141,8 @@ def _number(data: bytes, table: int, index: int, code: str) -> int:
     return at and int(struct.unpack_from(f"<{code}", data, at)[0])
 
 
-def _pairs(data: bytes, table: int, index: int) -> Iterator[tuple[int, int]]:
+def _structs(data: bytes, table: int, index: int, layout: str) -> Iterator[tuple[int, ...]]:
     if at := _field(data, table, index):
         start = _follow(data, at) + 4
-        count = struct.unpack_from("<I", data, start - 4)[0]
-        yield from struct.iter_unpack("<QQ", data[start : start + 16 * count])
+        size = struct.unpack_from("<I", data, start - 4)[0] * struct.calcsize(layout)
+        yield from struct.iter_unpack(layout, data[start : start + size])

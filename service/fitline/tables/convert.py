@@ -1,7 +1,6 @@
 """Cells to the numbers or labels that a `Column` says they are."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from math import nan
 from typing import Any
@@ -14,9 +13,7 @@ from .levels import Levels, spell
 from .source import Cells, Coded
 from .spelling import TRUTHS, Number, is_currency, is_gap, parse_number, quote
 
-_WAYS_OUT = (
-    "Correct it, list it in missing_values, or train with the column in categorical or ignore."
-)
+_WAYS_OUT = "Correct it or list it in missing_values; a feature can also be categorical or ignored."
 
 
 @dataclass
@@ -118,7 +115,8 @@ def _number_reader(
         value, rival = number[:2] if column.decimal == "." else number[1::-1]
         unsure = contested or (other in number.digits and not column.grouped)
         if marks is not None and number.ambiguous and unsure:
-            raise ambiguous_number()
+            why = "could have decimals or thousands. Set decimal to '.' or ','."
+            raise BadCell("ambiguous_number", why)
         if value is None and marks is not None:
             value = rival
         if value is None:
@@ -130,9 +128,8 @@ def _number_reader(
         if type(cell) in (int, float):
             return nan if cell in missing else float(cell)
         if not (number := parsed.get(cell)):
-            with suppress(KeyError):
-                if column.boolean:
-                    return TRUTHS[str(cell).strip().lower()]
+            if column.boolean and (word := str(cell).strip().lower()) in TRUTHS:
+                return TRUTHS[word]
             raise BadCell("not_a_number", f"is not a number. {_WAYS_OUT}")
         if (value := under_mark(number)) in missing:
             return nan
@@ -162,9 +159,3 @@ def _date_reader(column: Column) -> Callable[[Any], float]:
         )
 
     return read
-
-
-def ambiguous_number() -> BadCell:
-    return BadCell(
-        "ambiguous_number", "could have decimals or thousands. Set decimal to '.' or ','."
-    )

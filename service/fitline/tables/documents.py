@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections import Counter
 from itertools import chain
 from typing import Any
@@ -11,13 +12,25 @@ import orjson
 import simdjson
 
 from fitline.errors import FitlineError
-from fitline.limits import Limits
+from fitline.limits import MIB, Limits
 
 from .spelling import quote
+from .text import count
 
-_SMALL = 4096  # bytes; below this, numpy and simdjson cost more to call than they save
+_SMALL = 4096  # bytes; below this, simdjson costs more to call than it saves
 _MATRIX = re.compile(rb'"(X|data)"\s*:\s*\[\s*\[')
 _STRING_OR_NAN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|\bNaN\b')
+_KEPT_BYTES = 4 * MIB
+
+
+class _Kept(threading.local):
+    """A parser that keeps its buffers: getting fresh memory takes longer than parsing."""
+
+    def __init__(self) -> None:
+        self.parser = simdjson.Parser()
+
+
+_kept = _Kept()
 
 
 def parse(body: bytes, limits: Limits) -> Any:
@@ -53,14 +66,14 @@ def _as_tools_write_it(body: bytes, limits: Limits) -> tuple[bytes, Any]:
 
 def _with_matrix(body: bytes, key: str) -> dict[str, Any] | None:
     try:
-        root: Any = simdjson.Parser().parse(body)
+        root: Any = (_kept.parser if len(body) < _KEPT_BYTES else simdjson.Parser()).parse(body)
         rows = root[key]
         (width,) = set(map(len, rows))
         matrix = np.frombuffer(rows.as_buffer(of_type="d")).reshape(len(rows), width)
         document = {name: root[name] for name in root if name != key}
         lists = {name: v.as_list() for name, v in document.items() if isinstance(v, simdjson.Array)}
         # as_buffer flattens whatever it meets, so every bracket must be accounted for.
-        flat = _count(body, b"[") == 1 + len(rows) + len(lists) and _count(body, b"{") == 1
+        flat = count(body, b"[") == 1 + len(rows) + len(lists) and count(body, b"{") == 1
         exact = (
             not matrix.size or max(matrix.max(), -matrix.min()) < 2**53
         )  # long codes keep their digits
@@ -73,7 +86,7 @@ def _with_matrix(body: bytes, key: str) -> dict[str, Any] | None:
 
 def _audit(body: bytes, document: Any, limits: Limits) -> None:
     """Check depth and repeated keys. Counting brackets and colons spares a visit to each cell."""
-    unseen, keys = _count(body, b"[") + _count(body, b"{"), 0
+    unseen, keys = count(body, b"[") + count(body, b"{"), 0
     values: Any = (document,)
     for _ in range(limits.max_json_depth + 1):
         inner: list[Any] = []
@@ -89,7 +102,7 @@ def _audit(body: bytes, document: Any, limits: Limits) -> None:
         values = chain.from_iterable(inner) if unseen else ()
     else:
         raise _too_deep(limits)
-    if keys != _count(body, b":") and keys != body.count(b'":'):
+    if keys != count(body, b":") and keys != body.count(b'":'):
         json.loads(body, object_pairs_hook=_refuse_repeats, parse_int=str, parse_float=str)
 
 
@@ -97,12 +110,6 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     if len(dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise FitlineError("invalid_json", f"The key {quote(key)} is repeated. Give it once.")
-
-
-def _count(body: bytes, character: bytes) -> int:
-    if len(body) < _SMALL:
-        return body.count(character)
-    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == character[0]))
 
 
 def _too_deep(limits: Limits) -> FitlineError:

@@ -75,9 +75,12 @@ def read(file: File, start: int = 0, stop: int | None = None) -> bytes:
         return stream.read(-1 if stop is None else stop - start)
 
 
-def blocks(file: File) -> Iterator[bytes]:
+def blocks(file: File, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    stop = file.size if stop is None else stop
     with file.open() as stream:
-        yield from iter(lambda: stream.read(MIB), b"")
+        stream.seek(start)
+        for at in range(start, stop, MIB):
+            yield stream.read(min(MIB, stop - at))
 
 
 def spool(content: Iterable[bytes], scratch: Path | None) -> File:

@@ -26,6 +26,7 @@ _UNREAD = re.compile(
     rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
 )
 _JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|[-\d.]+\s*[,\]]|null|true|false|NaN|$))')
+_SECOND_RECORD = re.compile(rb"\s*+[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
 def identify(
@@ -51,12 +52,8 @@ def identify(
         return file, "jsonl"
     if file.size > _HEAD and b"\n" not in head and b"[" not in head:
         head = read(file, 0, MIB)  # a wide first record
-    return file, "jsonl" if b"\n" in head and _is_lines(head) else "json"
-
-
-def _is_lines(head: bytes) -> bool:
-    first, _, rest = head.lstrip().partition(b"\n")
-    return first.rstrip().endswith(b"}") and rest.lstrip().startswith(b"{")
+    broken = b"\n" in head or b"\r" in head
+    return file, "jsonl" if broken and _SECOND_RECORD.match(head) else "json"
 
 
 def _gunzip(file: File, limits: Limits) -> Iterator[bytes]:

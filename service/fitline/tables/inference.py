@@ -1,15 +1,14 @@
 """A column's type, from evidence that adds up over the parts of a table."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 
-from .columns import Column
+from .columns import Column, Floats
 from .dates import parse_date
 from .reading import Reading
 from .source import Cells, Coded, fold
@@ -18,7 +17,9 @@ from .spelling import TRUTHS, is_currency, is_gap, parse_number
 _GLANCE = 2000  # spellings that show a part's type; conversion still checks every one
 _SKETCH = 10_000  # rows kept to tell how many values are distinct
 _ENOUGH_ROWS = 20  # below this, a real category may well have mostly distinct values
+_NEARLY_ALL = 0.9  # a unit this common is the column's, and any other is a stray
 _MANY_MORE = 10  # this many numbers for each distinct word: the words are strays, however common
+_DISTINCT = ("numerals", "words")  # these count spellings, which repeat from part to part
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|key)|id[\W_].*|no\.?|nr\.?|#|order|pid|uid|index|idx|obs|s\.?no\.?"
     r"|row(names?)?|unnamed(: |_)\d+|__index_level_\d+__"
@@ -31,14 +32,17 @@ _IDENTIFIER = re.compile(
 class Evidence:
     """Rows of each sort (gap, number, date, word, ...), and a sample of hashed values."""
 
-    rows: Counter[str] = field(default_factory=Counter)
-    units: Counter[str] = field(default_factory=Counter)
+    rows: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    units: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     sketch: list[int] = field(default_factory=list)
 
-    def add(self, other: "Evidence") -> None:
-        self.rows.update(other.rows)
-        self.units.update(other.units)
+    def add(self, other: "Evidence", times: float = 1) -> "Evidence":
+        for mine, theirs in ((self.rows, other.rows), (self.units, other.units)):
+            for key, rows in theirs.items():
+                total = mine[key] + round(times * rows)
+                mine[key] = max(mine[key], rows) if key in _DISTINCT and times == 1 else total
         self.sketch = sorted(self.sketch + other.sketch)[:_SKETCH]
+        return self
 
     @property
     def distinct_share(self) -> float:
@@ -51,17 +55,18 @@ class Evidence:
 
     @property
     def unit(self) -> str:
-        """The numbers' one unit. A word counts only beside most of them: 2nd, 3rd are no units."""
-        for unit, rows in sorted(self.units.items(), key=lambda item: (-item[1], item[0])):
-            words = [u for u in self.units if not _is_symbol(u)]
-            if 2 * rows >= self.rows["number"] and (_is_symbol(unit) or len(words) == 1):
-                return unit
-            if is_currency(unit):
-                return unit
-        return ""
+        """The numbers' one unit. A word must follow many different ones: 2nd and 1Fam are codes."""
+        if not self.units:
+            return ""
+        unit = max(sorted(self.units), key=self.units.__getitem__)
+        share = self.units[unit] / max(self.rows["number"], 1)
+        if _is_symbol(unit):
+            return unit if is_currency(unit) or share >= 0.5 else ""
+        measured = self.rows["numerals"] > 2 * (len(self.units) + self.rows["words"])
+        return unit if measured and share >= (0.5 if len(self.units) == 1 else _NEARLY_ALL) else ""
 
     def type(self) -> Any:
-        rows, unit = self.rows, self.unit if self.units else ""
+        rows, unit = self.rows, self.unit
         codes = sum(n for u, n in self.units.items() if u != unit and not _is_symbol(u))
         numbers, words = rows["number"] - codes, rows["word"] + rows["nested"] + codes
         if not numbers + words + rows["date"]:
@@ -84,44 +89,42 @@ def observe(name: str, cells: Cells, reading: Reading) -> Evidence:
         return _observe_coded(name, cells, reading)
     gaps = int(np.count_nonzero(np.isnan(cells)))
     sort = "date" if cells.dtype.kind == "M" else "number"
-    seen = Evidence(Counter({"gap": gaps, sort: len(cells) - gaps}))
+    seen = Evidence(
+        defaultdict(int, {"gap": gaps, sort: len(cells) - gaps, "bare": len(cells) - gaps})
+    )
     if sort == "number" and _IDENTIFIER.fullmatch(name):
         values = cells[~np.isnan(cells)]
         seen.rows["fraction"] = int(np.count_nonzero(values != np.floor(values)))
-        seen.sketch = _smallest(_scramble(values))
+        seen.sketch = _smallest(values)
     return seen
 
 
 def _observe_coded(name: str, cells: Coded, reading: Reading) -> Evidence:
     counts = cells.counts()
-    pairs = list(zip(cells.values, counts, strict=True))
-    step = len(pairs) // _GLANCE + 1
-    seen = _tally(pairs[::step], reading)
-    if step > 1 and seen.type() in ("number", "empty") and not seen.marks:
-        seen = _tally(pairs, reading)
+    step = len(counts) // _GLANCE + 1
+    seen = _tally(cells.values[::step], counts[::step], reading)
+    if step > 1 and seen.type() in ("number", "empty"):
+        seen = _tally(cells.values, counts, reading)
     elif step > 1:
-        scale = sum(counts) / sum(counts[::step])
-        for tally in (seen.rows, seen.units):
-            tally.update({key: round(rows * scale) - rows for key, rows in tally.items()})
+        seen = Evidence().add(seen, times=sum(counts) / sum(counts[::step]))
     seen.rows["gap"] += len(cells.codes) - sum(counts)
     if seen.rows["word"] or seen.units or _IDENTIFIER.fullmatch(name):
-        texts = (str(value).strip().lower() for value in cells.values)
-        hashes = np.array([crc32(text.encode()) if text else -1 for text in texts], np.float64)
-        hashes = np.repeat(hashes, counts)
-        seen.sketch = _smallest(_scramble(hashes[hashes >= 0]))
+        texts = map(str.lower, map(str.strip, map(str, cells.values)))
+        hashes = np.fromiter(map(crc32, map(str.encode, texts)), np.float64).repeat(counts)
+        seen.sketch = _smallest(hashes[hashes != 0])  # 0 is a blank's
     return seen
 
 
-def _tally(pairs: Iterable[tuple[Any, int]], reading: Reading) -> Evidence:
+def _tally(values: list[Any], counts: list[int], reading: Reading) -> Evidence:
     seen, missing = Evidence(), {fold(text) for text in reading.missing_values}
-    for value, count in pairs:
+    for value, count in zip(values, counts, strict=True):
         text = str(value)
         if value is ...:
             sorts = ["nested", "words"]
         elif is_gap(text) or (missing and fold(text) in missing):
             sorts = ["gap"]
         elif not isinstance(value, str):
-            sorts = ["number", "numerals", "fraction" if value % 1 else ""]
+            sorts = ["number", "numerals", "fraction" if value % 1 else "", "bare" if value else ""]
         elif number := parse_number(text):
             sorts = [
                 "number",
@@ -143,17 +146,14 @@ def _tally(pairs: Iterable[tuple[Any, int]], reading: Reading) -> Evidence:
     return seen
 
 
-def _scramble(values: Any) -> Any:
+def _smallest(values: Floats) -> list[int]:
     bits = values.view(np.uint64)
-    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-
-
-def _smallest(hashes: Any) -> list[int]:
+    hashes = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
     return list(np.sort(hashes)[:_SKETCH].tolist())
 
 
 def is_identifier(name: str, seen: Evidence) -> bool:
-    distinct = len(seen.sketch) > 1 and seen.distinct_share == 1
+    distinct = len(seen.sketch) > 1 and seen.distinct_share > 0.99  # short hashes collide
     return distinct and not seen.rows["fraction"] and bool(_IDENTIFIER.fullmatch(name))
 
 

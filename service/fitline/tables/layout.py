@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 from fitline.errors import FitlineError, Note
 
 from .dates import parse_date
-from .source import Expected, fold, no_rows, positional_names, unique_names
+from .source import Expected, Part, Source, fold, no_rows, positional_names, unique_names
 from .spelling import is_gap, parse_number, quote
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 LOOK = 200  # lines that the header is sought in
 _LOOK_AHEAD = 5  # rows that show what a column holds
+_UNWRITTEN = 16  # nameless last columns that a row may leave out
 _PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
 _RULE = re.compile(r"\s*[-=_+:|]{3,}[-=_+:|\s]*|\s*|\x1a|```\w*")
 _TOTAL = re.compile(
@@ -28,20 +30,39 @@ _REMARK = re.compile(r"[#*©†]|(source|note|quelle)s?\b|.*:\s|(\S+\s+){4}", re
 class Layout:
     header: list[str] | None
     header_line: int | None
-    width: int
+    names: list[str]
     numeric: list[bool]  # by column, in the first rows
     first: int  # the first line that can hold data
-    units_line: int | None = None
+    blank_is_gap: bool  # in a lone column to predict from, dropping a row would shift the answers
+    above: list[Row]
+    units: list[Row]
 
-    def names(self) -> tuple[list[str], list[Note]]:
-        if self.header is None:
-            return [*positional_names(self.width - 1), "y"], []
-        return unique_names(self.header)
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def source(self, parts: list[Part], report: dict[str, Any], footer: list[Row]) -> Source:
+        """Reports what was dropped around the table, with a note if it might have been data."""
+        dropped, notes = [], unique_names(self.header or [])[1]
+        around = {"above the table": self.above, "of units": self.units, "at the end": footer}
+        for place, rows in around.items():
+            if rows:
+                count = "1 line" if len(rows) == 1 else f"{len(rows)} lines"
+                text = quote(" ".join(rows[0][1]).strip())
+                dropped.append(f"{count} {place}, from line {rows[0][0]}: {text}")
+                if rows is not self.above or not self.header:
+                    notes.append(Note(code="rows_skipped", message=f"Skipped {dropped[-1]}."))
+        report = report | {"header_line": self.header_line}
+        source = Source(self.names, parts, report, dropped=dropped, notes=notes)
+        return source if self.header else replace(source, naming="headerless")
 
 
 def is_blank(cells: Sequence[str]) -> bool:
+    """Empty, or a rule drawn across the table; a lone dash is a gap in a row of data."""
+    if cells and cells[0][-1:].isdigit():
+        return False
     return bool(_RULE.fullmatch("".join(cells))) and not any(
-        c.strip() in ("-", "--", ":") for c in cells
+        c.strip() in ("-", "--") for c in cells
     )
 
 
@@ -79,7 +100,7 @@ def best_match(rows: Sequence[Row], expected: Expected) -> tuple[int, int]:
 
 
 def _numeric_columns(rows: Sequence[Row], width: int) -> list[bool]:
-    """Whether each column's first filled cell or the next is a number or date."""
+    """Whether each column has a number or a date near its top."""
     sample = [cells for _, cells in rows[:_LOOK_AHEAD]]
     return [any(i < len(cells) and _is_value(cells[i]) for cells in sample) for i in range(width)]
 
@@ -109,27 +130,35 @@ def find_layout(head: Sequence[Row], header: bool | None, expected: Expected) ->
         header = _is_header(rows, index, expected) if header is None else header
     else:
         header = True
-    line, cells = rows[index]
-    if not header:
-        width = usual_width(rows[index:])[0]
-        while (
-            width > 1
-            and not expected.predicting
-            and not any(_filled(c[width - 1 :]) for _, c in rows[index:])
-        ):
-            width -= 1
-        return Layout(
-            None, None, width, _numeric_columns(rows[index:], width), line if index else head[0][0]
+    (line, cells), above, below, units = rows[index], rows[:index], rows[index + 1 :], []
+    if header:
+        numbered = (
+            len(r) == len(cells) + 1 and r[0] == str(i) for i, (_, r) in enumerate(below, 1)
         )
-    below = rows[index + 1 :]
-    numbered = (
-        len(row) == len(cells) + 1 and row[0] == str(i) for i, (_, row) in enumerate(below, 1)
+        if all(numbered) and any(row[-1].strip() for _, row in below):
+            cells = ["", *cells]  # R writes row names with no name above them
+        if len(below) > 2 and _is_units(below[0][1], below[1:], expected):
+            units, below = below[:1], below[1:]
+        names, first = unique_names(cells)[0], (units[0][0] if units else line) + 1
+    else:
+        below, first = rows[index:], line if above else head[0][0]
+        width = usual_width(below)[0]
+        if not expected.predicting:  # y is the last column that holds anything
+            width = max(
+                i for _, row in below for i, cell in enumerate(row[:width], 1) if cell or i == 1
+            )
+        names = [*positional_names(width - 1), "y"]
+    numeric, lone = _numeric_columns(below, len(names)), expected.predicting and len(names) == 1
+    return Layout(
+        cells if header else None,
+        line if header else None,
+        names,
+        numeric,
+        first,
+        lone,
+        above,
+        units,
     )
-    if all(numbered) and any(row[-1].strip() for _, row in below):
-        cells = ["", *cells]  # R writes row names with no name above them
-    units = below[0][0] if len(below) > 2 and _is_units(below[0][1], below[1:], expected) else None
-    numeric = _numeric_columns(below[bool(units) :], len(cells))
-    return Layout(cells, line, len(cells), numeric, (units or line) + 1, units)
 
 
 def _first_of_table(rows: Sequence[Row]) -> int:
@@ -148,7 +177,7 @@ def _is_units(cells: list[str], below: Sequence[Row], expected: Expected) -> boo
         return False
     numeric = _numeric_columns(below, len(cells))
     words = [c.strip() for c, number in zip(cells, numeric, strict=True) if number and _is_word(c)]
-    return len(words) > 1 or any(word[0] in "([" for word in words)
+    return bool(words) and (sum(numeric) > 1 or words[0][0] in "([")
 
 
 def find_footer(
@@ -157,7 +186,7 @@ def find_footer(
     """The line where the data has ended, if before the end, and the filled rows from there on."""
     end = len(tail)
     while end and (is_blank(tail[end - 1][1]) or _is_footer(tail, end - 1, layout, expected)):
-        if layout.width == 1 and expected.predicting and tail[end - 1][1]:
+        if layout.blank_is_gap and tail[end - 1][1]:
             break  # an empty cell in quotes is a row
         end -= 1
     return tail[end][0] if end < len(tail) else None, [
@@ -187,7 +216,7 @@ def _is_footer(tail: Sequence[Row], index: int, layout: Layout, expected: Expect
     )
 
 
-def data_rows(rows: Iterable[Row], layout: Layout, expected: Expected) -> Iterator[Row]:
+def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     """Rows of the table's width, without blank rows, comments and repeats of the header."""
     width, header = layout.width, layout.header
     least = (
@@ -195,8 +224,8 @@ def data_rows(rows: Iterable[Row], layout: Layout, expected: Expected) -> Iterat
     )
     for line, cells in rows:
         if is_blank(cells):
-            if expected.predicting and width == 1 and not _filled(cells):
-                yield line, [""]  # a gap: dropping it would shift the answers below
+            if layout.blank_is_gap and not _filled(cells):
+                yield line, [""]
         elif (
             header
             and len(cells) == width
@@ -206,7 +235,7 @@ def data_rows(rows: Iterable[Row], layout: Layout, expected: Expected) -> Iterat
             continue
         elif len(cells) == width:
             yield line, cells
-        elif len(cells) >= least and not _filled(cells[width:]):
+        elif len(cells) >= max(least, width - _UNWRITTEN) and not _filled(cells[width:]):
             yield line, (cells + [""] * width)[:width]
         elif not cells[0].startswith("#"):
             detail = (
@@ -214,26 +243,3 @@ def data_rows(rows: Iterable[Row], layout: Layout, expected: Expected) -> Iterat
                 "all its cells, put quotes around cells that hold the delimiter, or set delimiter."
             )
             raise FitlineError("invalid_table", detail, line=line)
-
-
-def describe(
-    head: Sequence[Row], layout: Layout, footer: Sequence[Row]
-) -> tuple[list[str], list[Note]]:
-    """What was dropped around the table, with a note if it might have been data."""
-    top = layout.header_line or layout.first
-    above = [row for row in head if row[0] < top and not is_blank(row[1])]
-    units = [row for row in head if row[0] == layout.units_line]
-    dropped, notes = [], []
-    for what, rows in (
-        ("above the table", above),
-        ("of units", units),
-        ("of totals or footnotes", footer),
-    ):
-        if rows:
-            count = "1 line" if len(rows) == 1 else f"{len(rows)} lines"
-            dropped.append(
-                f"{count} {what}, from line {rows[0][0]}: {quote(' '.join(rows[0][1]).strip())}"
-            )
-            if rows is not above or layout.header is None:
-                notes.append(Note(code="rows_skipped", message=f"Skipped {dropped[-1]}."))
-    return dropped, notes

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from .spelling import parse_number
+from .spelling import INVISIBLE, parse_number
 
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
 _SHORT_CODE = 2  # letters; AA, Aa and aa are three genotypes
@@ -13,7 +13,7 @@ _SHORT_CODE = 2  # letters; AA, Aa and aa are three genotypes
 
 def spell(value: object) -> str:
     """A cell as clean text: 1, 1.0 and "1.0" agree, and so do True and "TRUE"."""
-    text = unicodedata.normalize("NFC", str(value)).strip()
+    text = unicodedata.normalize("NFC", str(value)).strip(INVISIBLE).strip()
     if whole := _WHOLE.fullmatch(text):
         return whole[1]
     return text.lower() if text.lower() in ("true", "false") else text

@@ -1,5 +1,6 @@
 """What a caller may say about a table, and what they are told about it."""
 
+import codecs
 from typing import Any, Literal, NotRequired
 
 from pydantic import BaseModel, Field, field_validator
@@ -8,6 +9,7 @@ from typing_extensions import TypedDict
 from .columns import Kind
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
+_ESCAPES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}  # not charsets
 
 
 class Reading(BaseModel):
@@ -51,8 +53,9 @@ class Reading(BaseModel):
     @classmethod
     def _known_charset(cls, value: str | None) -> str | None:
         try:
-            if value is not None:
-                b"\xff,,,".decode(value, "replace")
+            if value is not None and codecs.lookup(value).name in _ESCAPES:
+                raise LookupError
+            b"\xff,,,".decode(value or "ascii", "replace")
         except (LookupError, ValueError):
             raise ValueError("give a charset such as utf-8, utf-16 or cp1252") from None
         return value

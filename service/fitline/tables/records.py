@@ -104,7 +104,12 @@ def _from_records(records: Any, limits: Limits) -> dict[str, Any]:
     keys = dict.fromkeys(chain.from_iterable(records))
     check_width(len(keys), limits)
     # Records that each name other columns would fill a table far larger than their text.
-    check_size(len(keys) * len(records), limits, "max_json_bytes", "The table, gaps included,")
+    check_size(
+        len("null") * len(keys) * len(records),
+        limits,
+        "max_json_bytes",
+        "The table, gaps included,",
+    )
     spellings = defaultdict(list)
     for key in keys:
         spellings[fold(key)].append(key)

@@ -12,7 +12,7 @@ from fitline.errors import FitlineError, Note
 from fitline.limits import Limits
 
 from .columns import Codes
-from .spelling import quote
+from .spelling import INVISIBLE, quote
 
 NUMERIC = frozenset({float, int, type(None)})
 AS_TEXT = "text"
@@ -114,7 +114,7 @@ def positional_names(width: int) -> list[str]:
 
 def unique_names(header: Sequence[str]) -> tuple[list[str], list[Note]]:
     """Name blank columns by position, and number repeated names."""
-    header = [name.strip() for name in header]
+    header = [name.strip(INVISIBLE).strip() for name in header]
     taken, names, notes = set(header), dict[str, None](), list[Note]()
     for position, given in enumerate(header, 1):
         name = given

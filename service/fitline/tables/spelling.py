@@ -9,6 +9,7 @@ _GAPS = (
     "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!"
 )
 GAPS = frozenset(_GAPS.split("|"))
+INVISIBLE = " \0\u200b\ufeff"  # padding and marks that exports leave around text
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 _LONGEST = 400  # characters; a float written out in full has fewer

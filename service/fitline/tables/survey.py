@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from fitline.errors import FitlineError, Note
 
 from .columns import Column
 from .convert import BadCell
-from .dataset import Converted, Field, convert
+from .dataset import Converted, Dataset, Field, convert
 from .inference import Evidence, date_column, is_identifier, number_column, observe
 from .reading import Reading
 from .source import AS_TEXT, Coded, Part
-from .spelling import quote
+from .spelling import is_currency, quote
 
+_ROWS_TO_SUM = 6  # among fewer, one row may be the sum of the others by chance
+_ROUNDING = 1e-4  # a total is often shown to fewer digits than it was summed in
 _WHY_IGNORED = {
     "empty": "it is empty",
     "nested": "it holds lists or objects",
@@ -71,18 +75,21 @@ class Survey:
             used = [
                 name for name, type_ in types.items() if type_ in ("number", "category", "date")
             ]
-        notes = [_ignored(name, types[name]) for name in types.keys() - used]
-        notes.sort(key=lambda note: self.candidates.index(note["column"]))
+        left_out = types.keys() - used
+        notes = [_ignored(name, type_) for name, type_ in types.items() if name in left_out]
         marks = set(self.marks).union(*(evidence.marks for evidence in seen.values()))
         types |= dict.fromkeys(self.numeric, "number")
         fields = [self._field(n, types[n], seen[n], marks) for n in (*used, *self.numeric)]
+        for column in (field.column for field in fields if field.column.unit == "%"):
+            message = f"Percentages in {quote(column.name)} are read as fractions: 12% is 0.12."
+            notes.append(Note(code="percentages", message=message, column=column.name))
         return Choice(tuple(fields), types, notes)
 
     def _type(self, name: str, seen: Evidence) -> str:
         type_: str = seen.type()
         if name in self.categorical or (self.asked and type_ in ("text", "nested")):
             return "category"
-        if type_ == "number" and not self.asked and is_identifier(name, seen):
+        if type_ in ("number", "category") and not self.asked and is_identifier(name, seen):
             return "identifier"
         return type_
 
@@ -94,10 +101,27 @@ class Survey:
             return Field(date_column(name, seen, self.reading), name)
         title = self.numeric.get(name, name)
         column, certain = number_column(title, seen, self.reading, marks, self.assumed)
-        if column.unit == "%" and seen.rows["bare"]:
-            detail = f"Column {quote(name)} has numbers with and without %. Write them all one way."
+        if column.unit and not is_currency(column.unit) and seen.rows["bare"]:
+            detail = (
+                f"Column {quote(name)} has numbers with and without {quote(column.unit)}. "
+                "Write them all one way, or name it in categorical."
+            )
             raise FitlineError("ambiguous_number", detail, column=name)
         return Field(column, name, None if certain else frozenset())
+
+
+def totals_notes(dataset: Dataset) -> list[Note]:
+    """A last row that is the sum of the others, with no label that gave it away."""
+    if len(dataset.pieces) > 1 or dataset.rows < _ROWS_TO_SUM:
+        return []
+    numbers = dataset.pieces[0].load().numbers
+    with np.errstate(all="ignore"):
+        last, sums = numbers[:, -1], np.nansum(numbers[:, :-1], axis=1)
+        matches = abs(last - sums) < _ROUNDING * abs(sums)
+    if 2 * matches.sum() < len(matches) or matches.sum() < min(2, len(matches)):
+        return []
+    message = "The last row is the sum of the others. If it is a totals row, remove it."
+    return [Note(code="totals_row", message=message, rows=[dataset.rows - 1])]
 
 
 def _ignored(name: str, type_: str) -> Note:

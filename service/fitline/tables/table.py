@@ -18,7 +18,7 @@ from .inference import Evidence
 from .reading import Reading, Report
 from .source import Expected, Source, fold, no_rows
 from .spelling import quote
-from .survey import Survey
+from .survey import Survey, totals_notes
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 _LISTED = 30  # column names in one message
@@ -53,7 +53,7 @@ class Table:
         dataset = self._finish(source, choice.fields, results, map)
         gaps = {name: evidence.rows["gap"] for name, evidence in seen.items()}
         _describe(dataset, source, choice.fields, choice.types, gaps)
-        dataset.notes.extend(choice.notes)
+        dataset.notes.extend(choice.notes + totals_notes(dataset))
         return dataset
 
     def conform(
@@ -80,7 +80,7 @@ class Table:
         _check_distinct(names)
         marks = None if self.reading.decimal else source.marks
         fields = tuple(
-            Field(self._override(c), n, marks) for c, n in zip(columns, names, strict=True)
+            Field(self._override(c, source), n, marks) for c, n in zip(columns, names, strict=True)
         )
         dataset = self._finish(source, fields, [None] * len(source.parts), map)
         _describe(dataset, source, fields, {}, {})
@@ -128,11 +128,13 @@ class Table:
     def _keep(self, source: Source) -> Path | bool:
         return len(source.parts) == 1 or self.scratch or False
 
-    def _override(self, column: Column) -> Column:
-        reading = self.reading
+    def _override(self, column: Column, source: Source) -> Column:
+        reading, decimal = self.reading, column.decimal
+        if len(source.marks) == 1 and not column.grouped:
+            (decimal,) = source.marks  # alone, a value with this mark would be refused, not misread
         return replace(
             column,
-            decimal=reading.decimal or column.decimal,
+            decimal=reading.decimal or decimal,
             day_first=column.day_first if reading.day_first is None else reading.day_first,
             missing_values=(*column.missing_values, *reading.missing_values),
         )

@@ -13,6 +13,7 @@ from fitline.limits import Limits
 
 from .files import File, blocks, check_size, read, spool
 
+_SHORT = 4096  # bytes; below this, numpy costs more to call than it saves
 _SAMPLE_LINES = 500  # lines with non-ASCII bytes that the detector sees
 _QUOTED_LINES = 1000  # line breaks in one quoted cell; past this, the quote is a stray one
 
@@ -93,9 +94,11 @@ def split(
     return [Span(*cut, charset) for cut in cuts], charset
 
 
-def count(data: bytes, character: bytes, stop: int = -1) -> int:
-    """As `bytes.count`, several times as fast."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8, stop) == character[0]))
+def count(data: bytes, character: bytes, stop: int | None = None) -> int:
+    """As `bytes.count`, but several times as fast on all but the shortest data."""
+    if len(data) < _SHORT:
+        return data.count(character, 0, stop)
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8)[:stop] == character[0]))
 
 
 def _cut(data: bytes, last: bool, quoted: bool) -> int:

@@ -3,18 +3,19 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from fitline.errors import FitlineError, Note
 from fitline.limits import MIB, Limits
 
 from .files import File, check_size, parsing, read
-from .layout import LOOK, Row, best_match, data_rows, describe, find_footer, find_layout
+from .layout import LOOK, Row, best_match, data_rows, find_footer, find_layout
 from .reading import Reading
-from .source import Expected, Lists, Source, check_width, fold, no_rows
+from .source import Expected, Lists, Part, Source, check_width, fold, no_rows
 from .spelling import quote
 
 _CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^<>]*+(?<!/)>""")
@@ -27,27 +28,21 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
         _check_unpacked(content := read(file), limits)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet, notes = _choose(book, reading.sheet, expected)
-        grid = book.get_sheet_by_name(sheet)
+        grid = book.get_sheet_by_name(sheet, load_merged_cells=True)
         check_width(grid.width, limits)
         top, values = (grid.start or (0, 0))[0] + 1, grid.to_python()
-    rows = _as_rows(values, top)
+        rows = _as_rows(values, top)
+        _fill_merged(values, grid)
     layout = find_layout(rows[:LOOK], reading.header, expected)
     body = rows[layout.first - top :]
     end, footer = find_footer(body, layout, expected)
     body = body if end is None else body[: end - layout.first]
-    lines = [line for line, _ in data_rows(body, layout, expected)]
-    names, renamed = layout.names()
+    lines = [line for line, _ in data_rows(body, layout)]
     kept = [values[line - top] for line in lines]
-    columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(names)}
-    dropped, skipped = describe(rows[:LOOK], layout, footer)
-    return Source(
-        names,
-        [Lists(columns, len(lines), lines)],
-        {"format": "xlsx", "sheet": sheet, "header_line": layout.header_line},
-        "named" if layout.header else "headerless",
-        dropped=dropped,
-        notes=notes + renamed + skipped,
-    )
+    columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(layout.names)}
+    parts: list[Part] = [Lists(columns, len(lines), lines)]
+    source = layout.source(parts, {"format": "xlsx", "sheet": sheet}, footer)
+    return replace(source, notes=notes + source.notes)
 
 
 def _check_unpacked(content: bytes, limits: Limits) -> None:
@@ -90,14 +85,25 @@ def _choose(
         return names[0], []
     merits = {}
     for sheet in book.sheets_metadata:
-        visible = sheet.visible == SheetVisibleEnum.Visible
-        if visible and (head := book.get_sheet_by_name(sheet.name).to_python(nrows=LOOK)):
+        grid = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+        if sheet.visible == SheetVisibleEnum.Visible and (head := grid.to_python(nrows=LOOK)):
             merits[sheet.name] = best_match(_as_rows(head, 1), expected)[0], len(head[0]) > 1
     if not merits:
         raise no_rows()
     chosen = max(merits, key=merits.__getitem__)
     message = f"Read sheet {quote(chosen)}, one of {len(merits)}. Set sheet to read another."
     return chosen, [Note(code="sheet_chosen", message=message)] if len(merits) > 1 else []
+
+
+def _fill_merged(values: list[list[Any]], grid: CalamineSheet) -> None:
+    """A cell merged down a column holds its value for each of its rows."""
+    top, left = grid.start or (0, 0)
+    for (first, column), (last, _) in grid.merged_cell_ranges:
+        if first >= top and 0 <= (at := column - left) < grid.width:
+            for row in range(first - top + 1, min(last - top + 1, len(values))):
+                if values[row][at] != "" or values[row - 1][at] == "":
+                    break
+                values[row][at] = values[row - 1][at]
 
 
 def _as_rows(values: list[list[Any]], top: int) -> list[Row]:

@@ -1,0 +1,135 @@
+"""A run of delimited rows: by polars if they are regular, else a row at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import compress, islice
+
+import polars as pl
+
+from fitline.errors import FitlineError
+
+from .files import File, parsing
+from .frames import from_series
+from .layout import Layout, Row, data_rows
+from .source import Cells
+from .spelling import GAPS, is_gap, parse_number
+from .text import Span, count
+
+ALIGNED = "  "  # as a delimiter: two spaces or more, so that a cell may hold one
+_PACKED = re.compile(rb"\x1f\x8b|x[\x01^\x9c\xda]|\(\xb5/")  # polars would try to decompress these
+
+
+def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iterator[Row]:
+    if delimiter in (" ", ALIGNED):
+        text = re.sub(r"(?m)^ +|(?<! ) ++(?=\r|$)", "", text.replace("\t", ALIGNED))
+        if delimiter == ALIGNED:
+            text, delimiter = re.sub("  +", "\t", text), "\t"
+    elif '" ' in text:
+        text = re.sub(rf'" ++(?={re.escape(delimiter)}|\r|\n|$)', '"', text)
+    stream, first = io.StringIO(text, newline=""), line
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first + reader.line_num
+    except csv.Error as error:
+        detail = f"Line {line} cannot be split ({error}). Check its quotes, or set delimiter."
+        raise FitlineError("invalid_table", detail, line=line) from None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    file: File
+    span: Span
+    delimiter: str
+    layout: Layout
+    header: bytes  # as the file spells it
+    mark: str  # the file's decimal mark, or "?"
+
+    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+        data, names = self.span.read(self.file), self.layout.names
+        marks = ("", ".", ",") if self.mark == "?" else ("", self.mark)
+        numeric = {name for name, how in wanted.items() if how in marks}
+        with parsing("CSV file"):
+            columns = None
+            if self.mark == "." or b"." not in data:
+                columns = self._regular(data, numeric & set(compress(names, self.layout.numeric)))
+            columns = columns or self._regular(data, set()) or self._irregular(data)
+            series = dict(zip(names, columns, strict=True))
+            chosen = [self._floats(series[n]) if n in numeric else series[n] for n in wanted]
+            return len(columns[0]), [from_series(each) for each in chosen]
+
+    def line(self, row: int) -> int:
+        return next(islice(self._rows(self.span.read(self.file)), row, None))[0]
+
+    def _rows(self, data: bytes) -> Iterator[Row]:
+        rows = split_rows(data.decode(), self.delimiter, self.span.line, strict=True)
+        return data_rows(rows, self.layout)
+
+    def _irregular(self, data: bytes) -> list[pl.Series]:
+        columns = list(zip(*(cells for _, cells in self._rows(data)), strict=True))
+        return [pl.Series(cells, dtype=pl.String) for cells in columns or [()] * self.layout.width]
+
+    def _regular(self, data: bytes, floats: set[str]) -> list[pl.Series] | None:
+        """The columns by polars, or None unless `_irregular` is sure to give the same rows."""
+        delimiter, width = self.delimiter, self.layout.width
+        if (
+            delimiter == ALIGNED
+            or _PACKED.match(data)
+            or (width == 1 and not floats)
+            or count(data, b"\n") * width > len(data)  # polars would spend memory filling rows out
+            or (b'"' in data and f'{delimiter} "'.encode() in data)
+        ):
+            return None
+        types = [pl.Float64() if name in floats else pl.String() for name in self.layout.names]
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=delimiter,
+                schema={str(i): dtype for i, dtype in enumerate(types)},
+                decimal_comma=self.mark == "," and bool(floats),
+            )
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return None
+        columns = frame.get_columns()
+        return None if self._short_rows(data, columns) or self._odd_rows(data, frame) else columns
+
+    def _short_rows(self, data: bytes, columns: list[pl.Series]) -> bool:
+        """Polars fills out a short or blank row without a word; the delimiters tell."""
+        if self.delimiter == " ":
+            return any(column.has_nulls() for column in columns)
+        if not columns[-1].has_nulls():
+            return False
+        texts = [column for column in columns if column.dtype == pl.String] if b'"' in data else []
+        quoted = sum(text.str.count_matches(self.delimiter, literal=True).sum() for text in texts)
+        return count(data, self.delimiter.encode()) != quoted + len(columns[0]) * (len(columns) - 1)
+
+    def _odd_rows(self, data: bytes, frame: pl.DataFrame) -> bool:
+        """Whether some row may be blank, a rule or the header again."""
+        for name, column in zip(self.layout.names, frame, strict=True):
+            if column.dtype == pl.Float64 and not column.has_nulls() and not parse_number(name):
+                return False  # a word above a full column of numbers rules them all out
+        if self.header and self.header in data:
+            return True
+        rules = pl.col(pl.String).str.contains(r"^[-=_+:|\s]*$").fill_null(True)
+        blank = pl.all_horizontal(pl.col(pl.Float64).is_null(), rules)
+        return bool(frame.select(blank.any()).item())
+
+    def _floats(self, series: pl.Series) -> pl.Series:
+        """Text as floats, if each cell is a gap or a bare number under the file's decimal mark."""
+        if series.dtype == pl.Float64:
+            return series
+        if not all(is_gap(text) or parse_number(text) for text in series.head(3) if text):
+            return series
+        bare = text = series.str.strip_chars()
+        if self.mark != ".":
+            bare = text.str.replace_many([".", ","], ["!", "." if self.mark == "," else "!"])
+        floats = bare.cast(pl.Float64, strict=False)
+        if floats.null_count() == series.null_count():
+            return floats
+        unread = text.filter(floats.is_null()).drop_nulls().str.to_lowercase()
+        return floats if unread.is_in(list(GAPS)).all() else series

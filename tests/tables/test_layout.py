@@ -1,0 +1,113 @@
+import pytest
+from tests.tables.samples import read, refusal, survey, table, values
+
+from fitline.tables import Column, files
+
+EXPECTED = {"x": [1, 2, 3], "y": [4, 5, 7]}
+X = [Column("x")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x,y\r1,4\r2,5\r3,7",
+        "x,y\r\n1,4\n2,5\r3,7\n\n\n",
+        "sep=;\nx;y\n1;4\n2;5\n3;7\n",
+        " x , y \n 1 , 4 \n2, 5\n3 ,7\n",
+        '"x", "y"\n"1", "4" \n"2", "5"\n"3", "7"\n',
+        "  x    y\n  1    4\n  2    5\n  3    7\n",
+        '"x" "y"\n"1" 1 4\n"2" 2 5\n"3" 3 7\n',
+        "| x | y |\n|---|---|\n| 1 | 4 |\n| 2 | 5 |\n| 3 | 7 |\n",
+        "A report, with commas, in its title\n\nx,y\n1,4\n2,5\n3,7\n",
+        "Title,\nMade,2024\n,\nx,y\n1,4\n2,5\n3,7\n",
+        "# comment\n" * 50 + "x,y\n1,4\n# another\n2,5\n3,7\n",
+        "x,y\nkg,m/s\n1,4\n2,5\n3,7\n",
+        "x,y\n-,$\n1,4\n2,5\n3,7\n",
+        "x,y\n1,4\n,\n\n   \n2,5\nx,y\n3,7\n",
+        "x,y,,\n1,4,,\n2,5\n3,7,,\n,,,\n",
+        "x,y\n1,4,\n2,5,\n3,7,\n",
+        "x,y\n1,4\n2,5\n3,7\nTotal,16\n\nSource: a survey, of sorts, in 2020\n* estimate,\n",
+        ",x,y\n0,1,4\n1,2,5\n2,3,7\n",
+    ],
+)
+def test_layouts_give_the_same_table(body):
+    assert read(body) == EXPECTED
+    assert values(table(body).conform(X)) == {"x": [1, 2, 3]}
+
+
+def test_what_is_dropped_is_reported_with_its_line():
+    dataset = survey("Title\nx;y\nkg;m\n1;4\n2;5\n\n3;7\nTotal;16\n")
+    assert (dataset.report["delimiter"], dataset.report["header_line"]) == (";", 2)
+    assert [text.split("line ")[-1][0] for text in dataset.report["dropped"]] == ["1", "3", "8"]
+    assert [note["code"] for note in dataset.notes] == ["rows_skipped"] * 2
+    assert [dataset.line(row) for row in range(3)] == [4, 5, 7]
+
+
+def test_aligned_cells_may_hold_a_space():
+    body = "home town   y\nNew York    1\nSan Jose    2\nOslo        3\n"
+    assert read(body) == {"home town": ["New York", "San Jose", "Oslo"], "y": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("row", ["2,5", "2", "2,5,6,7", '2,"5,6'])
+@pytest.mark.parametrize("after", ["", "3,3,3\n"])
+def test_a_row_of_the_wrong_length_is_refused_by_line(row, after):
+    error = refusal(survey, f"x,z,y\n1,1,1\n4,4,4\n{row}\n{after}")
+    assert (error.code, error.facts["line"]) == ("invalid_table", 4)
+
+
+def test_an_inch_mark_is_not_a_quote():
+    assert read('x,y\n5" nail,1\nbolt,2\n6" nail,3\n')["x"] == ['5" nail', "bolt", '6" nail']
+
+
+def test_a_file_with_no_header_has_y_last():
+    assert read("1,n,4,\n2,y,5,\n") == {"x1": [1, 2], "x2": ["n", "y"], "y": [4, 5]}
+    assert read("Oslo,4\nRome,5\n") == {"x1": ["Oslo", "Rome"], "y": [4, 5]}
+    assert read("1,5;2\n2,5;3\n") == {"x1": [1.5, 2.5], "y": [2, 3]}
+
+
+def test_the_header_option_overrules():
+    assert read("1,2\n3,4\n", header=True, target="2") == {"1": [3], "2": [4]}
+    assert read("a,NA\nb,4\n", header=False) == {"x1": ["a", "b"], "y": [None, 4]}
+
+
+def test_years_can_be_column_names():
+    body = "2013,2014,2015\n1,2,3\n4,5,7\n"
+    assert read(body, target="2015") == {"2013": [1, 4], "2014": [2, 5], "2015": [3, 7]}
+    assert refusal(survey, body).code == "unknown_column"
+
+
+def test_blank_and_repeated_names_are_made_distinct():
+    dataset = survey("a,,a,y\n1,2.5,3,4\n5,6.5,7,8\n")
+    assert [column.name for column in dataset.columns] == ["a", "unnamed_2", "a_3", "y"]
+    assert [note["code"] for note in dataset.notes] == ["column_renamed"]
+
+
+def test_a_level_called_total_is_not_a_totals_row():
+    dataset = survey("brand,y\nTotal,1\nEsso,2\nEsso,4\nTotal,3\n")
+    assert dataset.rows == 4
+    assert table("brand,y\nEsso,1\nEsso,1\nTotal,1\n").conform(dataset.columns[:1]).rows == 3
+
+
+def test_an_unlabelled_totals_row_is_noted():
+    (note,) = survey("x,y\n1,2\n2,3\n3,9\n4,1\n5,5\n15,20\n").notes
+    assert (note["code"], note["rows"]) == ("totals_row", [5])
+
+
+def test_a_lone_column_keeps_its_gaps_and_its_commas_at_prediction():
+    assert values(table("x\n1\n\n3\n\n").conform(X)) == {"x": [1, None, 3]}
+    assert values(table('x\n1\n""\n').conform(X)) == {"x": [1, None]}
+    assert values(table("x\n1,5\n2,5\n").conform(X)) == {"x": [1.5, 2.5]}
+    city = [Column("city", "category", ("New York", "San Jose"))]
+    assert values(table("New York\nSan Jose\n").conform(city)) == {"city": ["New York", "San Jose"]}
+
+
+def test_lines_are_counted_across_pieces_and_quoted_line_breaks(monkeypatch):
+    monkeypatch.setattr(files, "PIECE_BYTES", 50)
+    body = "c,y\n" + '"a\nb\nc",1\n' * 40
+    assert read(body)["c"] == ["a\nb\nc"] * 40
+    assert refusal(survey, body + "d,ten\nd,1\n").facts == {"column": "y", "row": 40, "line": 122}
+
+
+@pytest.mark.parametrize("body", ["", "\n\n", "x,y\n", "x,y\n,\n", "[]", '{"data": []}', "{}"])
+def test_no_rows_is_an_error(body):
+    assert refusal(survey, body).code == "empty_table"
