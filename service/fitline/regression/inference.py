@@ -1,0 +1,83 @@
+"""Least squares as maximum likelihood under Gaussian noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from .arrays import Array
+from .factor import row_squares
+from .least_squares import Solution
+from .polynomials import Family
+
+
+@dataclass(frozen=True)
+class Inference:
+    """Arrays have one entry a term. Whatever is undefined is NaN."""
+
+    std_error: Array
+    t: Array
+    p: Array
+    lower: Array
+    upper: Array
+    degrees_of_freedom: int
+    sigma: float
+    adjusted_r2: float
+    f: float
+    f_p: float
+    log_likelihood: float
+    aic: float
+    bic: float
+
+
+def infer(solution: Solution, estimates: Array, level: float) -> Inference:
+    design, summary = solution.design, solution.design.summary
+    n, rank, rss = summary.rows, len(solution.kept), np.float64(solution.rss)
+    free, explaining = n - rank, rank - design.intercept
+    variance = rss / free if free else np.nan
+    std_error = np.sqrt(variance * _inverse_diagonal(solution))
+    t = estimates / std_error
+    margin = special.stdtrit(free, (1 + level) / 2) * std_error
+    centred = n * summary.variances[-1] or np.nan
+    null_rss = centred if design.intercept else design.target @ design.target
+    f = (null_rss - rss) / explaining / variance if explaining else np.nan
+    mean_weight = summary.weight / n  # designs rescale it to 1; the likelihood does not
+    likelihood = (summary.log_weight - n * (np.log(2 * np.pi * rss * mean_weight / n) + 1)) / 2
+    return Inference(
+        std_error=std_error,
+        t=t,
+        p=2 * special.stdtr(free, -abs(t)),
+        lower=estimates - margin,
+        upper=estimates + margin,
+        degrees_of_freedom=free,
+        sigma=np.sqrt(variance * mean_weight),
+        adjusted_r2=1 - variance * (n - design.intercept) / centred,
+        f=float(f),
+        f_p=special.fdtrc(explaining, free, f),
+        log_likelihood=likelihood,
+        aic=2 * rank - 2 * likelihood,
+        bic=np.log(n) * rank - 2 * likelihood,
+    )
+
+
+def variance_inflation(solution: Solution) -> Array:
+    """1 / (1 - R^2) of each term on the other kept terms; about zero if there is no intercept."""
+    design, summary = solution.design, solution.design.summary
+    basis, factor = summary.basis, summary.factor[:, :-1]
+    if design.intercept:
+        factor = factor - factor[:, :1] * summary.means[:-1]
+        factor[:, 0] = 0
+    change = basis.monomials.change(Family.raw(len(basis.low)), basis.span)
+    terms = (factor[:, : basis.powers] @ change, factor[:, basis.powers :])
+    squares = np.concatenate([row_squares(part.T) for part in terms])[design.columns]
+    inflation = squares * (summary.rows / summary.weight) * _inverse_diagonal(solution)
+    return np.where(design.columns > 0, inflation, np.nan)
+
+
+def _inverse_diagonal(solution: Solution) -> Array:
+    """Of (X'X)^-1, for the terms in the data's units."""
+    design = solution.design
+    inverse = design.express(solution.inverse, Family.raw(len(design.family.center)))
+    diagonal = row_squares(inverse)[design.columns]
+    diagonal[solution.aliased] = np.nan
+    return diagonal

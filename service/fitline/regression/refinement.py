@@ -1,0 +1,87 @@
+"""Iterative refinement: the digits that converting to the data's units cancels, won back.
+
+The residuals and the gradient are computed in double-double arithmetic, where a number is an
+unevaluated sum (high, low) of two float64 values and carries about 32 digits.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from .arrays import Array, Rows
+from .basis import GAP_LEVEL, Basis
+from .least_squares import Solution
+from .polynomials import Family
+
+Pair: TypeAlias = tuple[Array, Array]
+
+MAX_CELLS = 300_000  # rows x terms; refinement takes some 30 ns for each
+# A correction this large, against the fit, means that float64 cannot hold the fit in the data's
+# units at all, and the correction's own error would be the larger one.
+MAX_CORRECTION = 1e-6
+
+
+def refine(solution: Solution, raw: Array, rows: Rows, fills: Array) -> Array:
+    """One step from the coefficients `raw`, given the rows that were summarised."""
+    design, summary = solution.design, solution.design.summary
+    high, low = _columns(summary.basis, rows, fills)
+    fitted = _sum(_multiply((high, low), (raw[:, None], np.zeros(1))), axis=0)
+    residual, error = _two_sum(rows.target, -fitted[0])
+    residuals = _two_sum(residual, error - fitted[1])
+    if rows.weight is not None:
+        residuals = _multiply(residuals, (rows.weight, np.zeros(1)))
+    gradient = _sum(_multiply((high, low), residuals), axis=1)[0] * (summary.rows / summary.weight)
+    inverse = design.express(solution.inverse, Family.raw(len(fills)))
+    step = gradient @ inverse
+    small = np.linalg.norm(step) <= MAX_CORRECTION * np.linalg.norm(design.target)
+    return raw + inverse @ step if small else raw
+
+
+def _columns(basis: Basis, rows: Rows, fills: Array) -> Pair:
+    """The basis's columns as plain powers, (size, n)."""
+    missing = np.isnan(rows.numbers)
+    x = np.where(missing, fills[:, None], rows.numbers)
+    ones = np.ones((1, len(rows)))
+    rungs = [(ones, 0 * ones), (x, np.zeros_like(x))][: basis.shape.degree + 1]
+    while len(rungs) <= basis.shape.degree:
+        rungs.append(_multiply(rungs[-1], rungs[1]))
+    high, low = (np.concatenate(part) for part in zip(*rungs, strict=True))
+    first, *others = basis.monomials.slots
+    powers = high[first], low[first]
+    for slot in others:
+        powers = _multiply(powers, (high[slot], low[slot]))
+    flags = np.zeros((basis.size - basis.powers, len(rows)))
+    for j in basis.gaps:
+        flags[basis.indicators[basis.numeric[j], GAP_LEVEL] - basis.powers] = missing[j]
+    for feature, codes, names in zip(basis.categories, rows.codes, rows.levels, strict=True):
+        columns = np.array([basis.indicators.get((feature, name), 0) for name in names])
+        flags[columns[codes] - basis.powers, np.arange(len(rows))] = 1
+    return np.concatenate([powers[0], flags]), np.concatenate([powers[1], 0 * flags])
+
+
+def _two_sum(a: Array, b: Array) -> Pair:
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+def _halves(a: Array) -> Pair:
+    """Veltkamp's split into two 26-bit numbers, whose products are exact."""
+    scaled = (2**27 + 1) * a
+    high = scaled - (scaled - a)
+    return high, a - high
+
+
+def _multiply(a: Pair, b: Pair) -> Pair:
+    (a1, a2), (b1, b2), product = _halves(a[0]), _halves(b[0]), a[0] * b[0]
+    error = ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2
+    return product, error + (a[0] * b[1] + a[1] * b[0])
+
+
+def _sum(a: Pair, axis: int) -> Pair:
+    """Adding and removing a large power of two rounds the terms to a grid on which they add
+    exactly; what is left over is small enough to add plainly."""
+    bound = abs(a[0]).sum(axis, keepdims=True)
+    grid = np.ldexp(4.0, np.frexp(bound)[1])
+    coarse = (a[0] + grid) - grid
+    return _two_sum(coarse.sum(axis), ((a[0] - coarse) + a[1]).sum(axis))
