@@ -1,8 +1,11 @@
 """What fitline tells a caller beside an answer, or in place of one."""
 
+import errno
 from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class FitlineError(Exception):

@@ -1,0 +1,1 @@
+"""HTTP: routes, guards and the mapping of errors. No mathematics."""

@@ -1,0 +1,70 @@
+"""Who may ask what."""
+
+import hmac
+import re
+from functools import lru_cache
+
+from pydantic import SecretStr
+
+from ..errors import FitlineError
+from ..settings import Settings
+
+PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"})
+_PAGES = re.compile(r"/|/docs|/openapi\.json|/(web|static-offline-docs)/.*")
+_READING_POSTS = re.compile(r"/predict|/evaluate|/residuals|/v2/models/.+/infer")
+# An address, or a name that nobody can register and so point at this machine.
+_UNREGISTRABLE = re.compile(r"[0-9.]+|\[[0-9a-f:.]+\]|[a-z0-9_-]+|.+\.localhost")
+
+Headers = dict[bytes, bytes]
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        self._full, self._read = _bytes(settings.api_key), _bytes(settings.read_key)
+        self._hosts = {host.lower() for host in settings.allowed_hosts}
+        self._origins = {origin.encode() for origin in settings.cors_origins}
+        self._is_ours = lru_cache(maxsize=64)(self._judge_host)
+
+    def check(self, method: str, path: str, headers: Headers) -> None:
+        if path in PROBES:
+            return
+        if self._full or self._read:
+            self._check_key(method, path, headers)
+        else:
+            self._check_site(method, path, headers)
+
+    def _check_key(self, method: str, path: str, headers: Headers) -> None:
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        token = token.strip() if scheme.lower() == b"bearer" else b""
+        if token and hmac.compare_digest(token, self._full):
+            return
+        reads = method in ("GET", "HEAD")
+        if reads and _PAGES.fullmatch(path):
+            return
+        if not token or not hmac.compare_digest(token, self._read):
+            raise FitlineError("unauthorized", "Send a valid key, as 'Authorization: Bearer KEY'.")
+        if not reads and not (method == "POST" and _READING_POSTS.fullmatch(path)):
+            raise FitlineError("forbidden", "This key may only read and predict. Use the API key.")
+
+    def _check_site(self, method: str, path: str, headers: Headers) -> None:
+        """With no key, being on this machine is the credential, and a browser lends it to any
+        page. Refuse what another site's page sends, directly or through a name that it rebinds."""
+        host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
+        if not self._is_ours(host):
+            detail = "This Host is not known here. Add it to allowed_hosts, or set an API key."
+            raise FitlineError("forbidden", detail)
+        if origin is not None:
+            foreign = origin.partition(b"://")[2] != host and not self._origins & {origin, b"*"}
+        else:
+            foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+        if foreign and not (method == "GET" and _PAGES.fullmatch(path)):
+            detail = "A page on another site sent this. To allow it, add it to cors_origins."
+            raise FitlineError("forbidden", detail)
+
+    def _judge_host(self, host: bytes) -> bool:
+        name = re.sub(r":[0-9]*$", "", host.decode("latin-1").lower())
+        return bool(self._hosts & {name, "*"} or _UNREGISTRABLE.fullmatch(name))
+
+
+def _bytes(key: SecretStr | None) -> bytes:
+    return key.get_secret_value().encode() if key else b""

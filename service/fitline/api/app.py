@@ -1,0 +1,56 @@
+"""The application, put together."""
+
+import warnings
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from ..errors import FitlineError
+from ..settings import Settings
+from ..usecases.scratch import sweep
+from .front import Front
+from .problems import problem
+from .routes import export, health, inference, inspection, jobs, models, page, prediction, training
+from .service import Service
+
+_DESCRIPTION = """Post a table, get a linear model.
+
+The body is a table and the options are query parameters; a JSON body may carry the same options
+beside its table. Try **/train** first: the other examples use the model that it makes."""
+
+
+def create_app(settings: Settings) -> ASGIApp:
+    warnings.simplefilter("ignore", RuntimeWarning)  # results are checked for overflow instead
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        sweep()
+        yield
+        await service.close()
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        return problem(request.scope, error)
+
+    # The front checks keys; this only gives the page its Authorize button.
+    bearer = [Depends(HTTPBearer(auto_error=False))] if settings.keyed else []
+    app = FastAPIOffline(
+        title="fitline",
+        version=version("fitline"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        lifespan=lifespan,
+        dependencies=bearer,
+        exception_handlers=dict.fromkeys((FitlineError, HTTPException, Exception), refuse),
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+    )
+    for routes in (training, jobs, prediction, export, inspection, models, inference, health, page):
+        app.include_router(routes.router)
+    return Front(app, service)

@@ -1,0 +1,31 @@
+"""Options out of a request, and replies into a response."""
+
+from functools import lru_cache
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..options import OptionsT, parse
+
+JSON = "application/json"
+CSV = "text/csv"
+ARROW = "application/vnd.apache.arrow.stream"
+
+
+@lru_cache(maxsize=256)
+def _pairs(query: bytes) -> tuple[tuple[str, str], ...]:
+    return tuple(parse_qsl(query.decode(errors="replace"), keep_blank_values=True))
+
+
+def query_of(request: Request) -> tuple[tuple[str, str], ...]:
+    return _pairs(request.scope["query_string"])
+
+
+def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
+    return parse(schema, query_of(request))
+
+
+def respond(reply: BaseModel, status: int = 200, **headers: str) -> Response:
+    return Response(reply.model_dump_json(), status, headers, JSON)

@@ -1,0 +1,121 @@
+"""Routes that put a posted table to a model."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from starlette.responses import FileResponse
+from starlette.types import Receive, Scope, Send
+
+from ...errors import FitlineError
+from ...options import EvaluateOptions, Pinned, PredictOptions, ResidualOptions, check_names, parse
+from ...replies import Predictions, Residuals, TableScore
+from ...tables import Reading, Upload, unpack
+from ...usecases.context import Post
+from ...usecases.model import Model
+from ...usecases.prediction import answer, is_quick, reply
+from ..bodies import Body, header
+from ..messages import ARROW, CSV, JSON, query_of, respond
+from ..openapi import HOUSES, operation, table_body
+from ..service import service_of
+
+router = APIRouter(tags=["Use"])
+_FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
+_NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
+
+
+@router.post("/predict", **operation(PredictOptions, Predictions, _NEW_HOUSE, also=(CSV, ARROW)))
+async def predict(request: Request) -> Response:
+    """Predict the target of each row."""
+    service, body = service_of(request), await Body(request).read_start()
+    media, model = _preferred(header(request, b"accept")), None
+    if body.complete and body.is_json:
+        payload = unpack(Upload(body.start), service.settings)
+        options, reads_plainly = _options(query_of(request), payload.options)
+        model = await service.models.get(options.model, options.version)
+        batch = payload.plain(model.schema) if media == JSON and reads_plainly else None
+        if batch and is_quick(model, batch, options):
+            result = reply(model, answer(model, batch, options), options)
+            return Response(
+                orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY), 200, None, JSON
+            )
+    async with AsyncExitStack() as stack:
+        call = await stack.enter_async_context(_posted(request, body, PredictOptions, model))
+        identity, content = await service.scorers.run("scoring:predict", *call, _FORMS[media])
+        headers = {"X-Model": identity["model"], "X-Model-Version": str(identity["version"])}
+        if isinstance(content, Path):
+            return _Spooled(content, headers, media, stack.pop_all())
+    return Response(content, 200, headers, media)
+
+
+@router.post("/evaluate", **operation(EvaluateOptions, TableScore, table_body(HOUSES)))
+async def evaluate_table(request: Request) -> Response:
+    """Score the served model on a labelled table."""
+    return await _score(request, "scoring:evaluate", EvaluateOptions)
+
+
+@router.post("/residuals", **operation(ResidualOptions, Residuals, table_body(HOUSES)))
+async def residuals(request: Request) -> Response:
+    """Fitted values, residuals and leverage for a labelled table, the worst rows first."""
+    return await _score(request, "scoring:residuals", ResidualOptions)
+
+
+async def _score(request: Request, task: str, schema: type[Pinned]) -> Response:
+    async with _posted(request, await Body(request).read_start(), schema, None) as call:
+        return respond(await service_of(request).scorers.run(task, *call))
+
+
+@asynccontextmanager
+async def _posted(
+    request: Request, body: Body, schema: type[Pinned], model: Model | None
+) -> AsyncIterator[tuple[Post, Model | None]]:
+    """The request for a worker, and the live model that its query names: the body may yet name
+    another, but usually this spares the worker a trip to the store."""
+    service, query = service_of(request), query_of(request)
+    check_names(schema, (name for name, _ in query))
+    with service.scorers.place():
+        async with body.spool() as upload:
+            with suppress(FitlineError):
+                asked = parse(Pinned, [pair for pair in query if pair[0] in Pinned.model_fields])
+                model = model or await service.models.get(asked.model, asked.version)
+            yield Post(query, upload), model
+
+
+class _Spooled(FileResponse):
+    """A reply in a scratch folder, which goes once the reply is sent or the client has left."""
+
+    chunk_size = 2**20
+
+    def __init__(self, path: Path, headers: dict[str, str], media: str, rest: AsyncExitStack):
+        super().__init__(path, 200, headers, media)
+        self._rest = rest
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._rest:
+            await super().__call__(scope, receive, send)
+
+
+@lru_cache(maxsize=64)
+def _preferred(accept: str) -> str:
+    """The first of our media types that is named."""
+    named = (part.partition(";")[0].strip().lower() for part in accept.split(","))
+    return next((media for media in named if media in _FORMS), JSON)
+
+
+def _options(
+    query: tuple[tuple[str, str], ...], body: dict[str, Any]
+) -> tuple[PredictOptions, bool]:
+    """The same few requests come again and again, and validation costs as much as predicting."""
+    if len(key := orjson.dumps(body, default=repr)) > 500:
+        return _validated.__wrapped__(query, key)
+    return _validated(query, key)
+
+
+@lru_cache(maxsize=1024)
+def _validated(query: tuple[tuple[str, str], ...], body: bytes) -> tuple[PredictOptions, bool]:
+    options = parse(PredictOptions, query, orjson.loads(body))
+    return options, options.model_fields_set.isdisjoint(Reading.model_fields)

@@ -1,0 +1,28 @@
+"""What the routes of one serving process share."""
+
+from starlette.requests import Request
+
+from ..settings import Settings
+from ..store import Store
+from ..usecases.cache import Cache
+from ..usecases.pool import Pool
+
+SCORERS = 2  # workers for files and curves, apart from training so that neither waits for the other
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store(settings.store)
+        self.models = Cache(self.store, settings.max_cache_bytes)
+        self.trainers = Pool(settings, settings.max_trainings)
+        self.scorers = Pool(settings, SCORERS)
+
+    async def close(self) -> None:
+        await self.trainers.close()
+        await self.scorers.close()
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.scope["fitline"]
+    return service

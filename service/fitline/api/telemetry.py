@@ -1,0 +1,60 @@
+"""Metrics and logs. Neither holds a model's name, a query, a key or data."""
+
+import logging
+import os
+import sys
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import orjson
+import prometheus_client as prometheus
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from ..usecases.worker import trace
+
+METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"})
+_REQUESTS = prometheus.Counter(
+    "fitline_requests", "Requests answered.", ["route", "method", "status", "code"]
+)
+_SECONDS = prometheus.Histogram(
+    "fitline_request_seconds",
+    "Time from a request's headers to the end of its reply.",
+    ["route"],
+    buckets=(0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600),
+)
+
+
+def count(route: str, method: str, status: int, code: str, seconds: float) -> None:
+    requests, times = _series(route, method, status, code)
+    requests.inc()
+    times.observe(seconds)
+
+
+@cache
+def _series(
+    route: str, method: str, status: int, code: str
+) -> tuple[prometheus.Counter, prometheus.Histogram]:
+    return _REQUESTS.labels(route, method, status, code), _SECONDS.labels(route)
+
+
+def metrics() -> bytes:
+    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        return prometheus.generate_latest()
+    registry = prometheus.CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return prometheus.generate_latest(registry)
+
+
+def log(level: str, **fields: Any) -> None:
+    line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields})
+    print(line.decode() + "\n", end="", file=sys.stderr, flush=True)
+
+
+class LogHandler(logging.Handler):
+    """Puts libraries' messages in the same form."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        extra = {"trace": trace(error)} if error else {}
+        log(record.levelname.lower(), message=record.getMessage(), **extra)

@@ -1,0 +1,256 @@
+"""What the routes answer. A number that is undefined, or too large for JSON, is null."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .errors import Note
+from .options import Fitting
+from .tables import Report
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Problem(Reply):
+    """An RFC 9457 problem."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable: programs may test it.")
+    detail: str = Field(description="The cause, and the way out.")
+    option: str | None = None
+    column: str | None = None
+    row: int | None = Field(None, description="From 0 into the posted data rows.")
+    line: int | None = Field(None, description="From 1 into a text file.")
+
+
+class Identity(Reply):
+    model: str
+    version: int
+
+
+class RowCounts(Reply):
+    used: int
+    dropped: int
+    train: int
+    test: int
+
+
+class Scale(Reply):
+    center: float
+    scale: float
+
+
+class Score(Reply):
+    rows: int
+    mse: float | None
+    rmse: float | None
+    r2: float | None = Field(description="About the mean; null for a constant target.")
+
+
+class CrossValidation(Reply):
+    mse: float | None
+    std_error: float | None
+    folds: int
+
+
+class Input(Reply):
+    """A feature as training saw it. Dates are in days since 1970-01-01."""
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    low: float | None = None
+    high: float | None = None
+    mean: float | None = None
+    levels: list[str] | None = Field(None, description="The commonest first.")
+
+
+class Scores(Reply):
+    """Of the fit to the training part, which never saw the test rows."""
+
+    train: Score
+    test: Score | None
+    cross_validation: CrossValidation | None
+
+
+class Description(Scores):
+    created: str
+    target: str
+    features: list[str]
+    rows: RowCounts
+    options: Fitting = Field(description="With each `auto` replaced by the choice.")
+    intercept: float
+    coefficients: dict[str, float] = Field(description="By term, in the data's own units.")
+    scaler: dict[str, Scale]
+    converged: bool
+    notes: list[Note]
+    inputs: list[Input]
+    table: Report = Field(description="How the table was read.")
+
+
+class Trained(Description, Identity):
+    pass
+
+
+class Evaluation(Scores, Identity):
+    pass
+
+
+class TableScore(Score, Identity):
+    mae: float | None
+    dropped: int
+    notes: list[Note]
+
+
+class Predictions(Identity):
+    predictions: list[float]
+    lower: list[float] | None = None
+    upper: list[float] | None = None
+    interval_method: Literal["least_squares", "cross_validation"] | None = None
+    baseline: float | None = Field(None, description="The mean prediction in training.")
+    contributions: dict[str, list[float]] | None = None
+    notes: list[Note]
+
+
+class Residuals(Identity):
+    """The largest residuals first."""
+
+    total: int = Field(description="Rows scored, before thinning.")
+    rows: list[int]
+    actual: list[float]
+    fitted: list[float]
+    residuals: list[float]
+    leverage: list[float | None]
+    x: list[float | None] | None = Field(description="The numeric feature, if there is just one.")
+
+
+class CostCurve(Identity):
+    iterations: list[int]
+    cost: list[float | None]
+    learning_rate: float
+    minimum: float
+    converged: bool
+    diverged: bool
+    source: Literal["training", "replay"]
+
+
+class Axis(Reply):
+    """The weight of one scaled term."""
+
+    term: str
+    values: list[float]
+    fit: float
+    path: list[float | None] = Field(description="Its value along the descent.")
+
+
+class CostSurface(Identity):
+    x: Axis
+    y: Axis
+    cost: list[list[float | None]] = Field(description="`cost[i][j]` is at y's i and x's j.")
+    learning_rate: float
+    diverged: bool
+
+
+class Cost(Identity):
+    cost: float | None
+
+
+class ErrorCurve(Identity):
+    train_mse: list[float | None]
+    cv_mse: list[float | None]
+    test_mse: list[float | None]
+
+
+class DegreeCurve(ErrorCurve):
+    degrees: list[int]
+    chosen: int
+
+
+class PenaltyCurve(ErrorCurve):
+    penalty: Literal["l1", "l2"]
+    penalties: list[float]
+    coefficients: dict[str, list[float | None]]
+    chosen: float
+
+
+class LearningCurve(ErrorCurve):
+    rows: list[int]
+
+
+class TermRow(Reply):
+    term: str
+    estimate: float
+    std_error: float | None = None
+    t: float | None = None
+    p: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    vif: float | None
+    aliased: bool
+
+
+class Statistics(Identity):
+    target: str
+    rows: int
+    terms: list[TermRow]
+    degrees_of_freedom: int | None = None
+    sigma: float | None = None
+    r2: float | None
+    adjusted_r2: float | None = None
+    f: float | None = None
+    f_p: float | None = None
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    reason: str | None = Field(description="Why statistics are null, where they are.")
+    notes: list[Note]
+
+
+class Entry(Reply):
+    """A version in brief."""
+
+    version: int
+    live: bool
+    created: str
+    target: str
+    method: str
+    degree: int
+    rows: int
+    train_mse: float | None
+    test_mse: float | None
+
+
+class History(Reply):
+    model: str
+    version: int | None = Field(description="The live one.")
+    versions: list[Entry]
+
+
+class Listed(Reply):
+    model: str
+    version: int | None = Field(description="The live one.")
+    versions: int
+
+
+class Listing(Reply):
+    models: list[Listed]
+    total: int
+    next: int | None = Field(description="The next page's `offset`.")
+
+
+class Job(Reply):
+    """A training that was sent with `Prefer: respond-async`."""
+
+    id: str
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    stage: str | None = Field(None, description="What it is doing now.")
+    progress: float = Field(0, description="From 0 to 1; it never falls.")
+    result: Trained | None = None
+    error: Problem | None = None
+
+
+class Health(Reply):
+    status: Literal["ok"] = "ok"

@@ -1,0 +1,104 @@
+"""Worker processes, so that heavy work neither stalls a server nor takes it down."""
+
+import asyncio
+import pickle
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ..errors import FitlineError
+from ..settings import Settings
+from .worker import frame
+
+IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
+Progress = Callable[[str, float], None]
+
+
+class WorkerBug(Exception):
+    """An unexpected error in a task; its argument is the trace."""
+
+
+class Pool:
+    """Each worker has a pipe of its own, so one that dies or is cancelled fails alone."""
+
+    def __init__(self, settings: Settings, size: int) -> None:
+        self._settings, self._slots = settings, asyncio.Semaphore(size)
+        self._places = size + settings.max_queue
+        self._idle: dict[Process, asyncio.TimerHandle] = {}
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold a place in the queue. Take it before reading a body, so that a refusal is quick."""
+        if not self._places:
+            raise FitlineError("busy", "The queue is full (max_queue). Retry in a moment.")
+        self._places -= 1
+        try:
+            yield
+        finally:
+            self._places += 1
+
+    async def run(self, task: str, *arguments: Any, progress: Progress | None = None) -> Any:
+        """Call `module:function` of this package in a worker. Cancelling kills the worker."""
+        async with self._slots:
+            worker = await self._take()
+            try:
+                kind, value = await _converse(worker, (task, arguments), progress)
+            except BaseException as error:
+                await _stop(worker)
+                if not isinstance(error, OSError | EOFError):
+                    raise
+                detail = "The process working on this request died, perhaps out of memory. Retry."
+                raise FitlineError("worker_died", detail) from None
+            self._idle[worker] = asyncio.get_running_loop().call_later(
+                IDLE_SECONDS, self._retire, worker
+            )
+        if kind != "result":
+            raise value if kind == "error" else WorkerBug(value)
+        return value
+
+    async def close(self) -> None:
+        while self._idle:
+            worker, timer = self._idle.popitem()
+            timer.cancel()
+            await _stop(worker)
+
+    async def _take(self) -> Process:
+        while self._idle:
+            worker, timer = self._idle.popitem()  # the latest, so that spare ones retire
+            timer.cancel()
+            if worker.returncode is None:
+                return worker
+        # -P: nothing in the working directory may stand in for a library.
+        command = (sys.executable, "-P", "-m", f"{__package__}.worker")
+        worker = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, limit=2**20
+        )
+        assert worker.stdin
+        worker.stdin.write(frame(self._settings))
+        return worker
+
+    def _retire(self, worker: Process) -> None:
+        del self._idle[worker]
+        with suppress(ProcessLookupError):
+            worker.kill()
+
+
+async def _converse(worker: Process, call: Any, progress: Progress | None) -> tuple[str, Any]:
+    assert worker.stdin
+    assert worker.stdout
+    worker.stdin.write(frame(call))
+    while True:
+        size = int.from_bytes(await worker.stdout.readexactly(8))
+        kind, value = pickle.loads(await worker.stdout.readexactly(size))
+        if kind != "progress":
+            return kind, value
+        if progress:
+            progress(*value)
+
+
+async def _stop(worker: Process) -> None:
+    with suppress(ProcessLookupError):
+        worker.kill()
+    await worker.wait()

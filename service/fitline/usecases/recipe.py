@@ -1,0 +1,119 @@
+"""From training options to the fit that they ask for."""
+
+from dataclasses import dataclass, replace
+
+from ..errors import FitlineError
+from ..limits import Limits
+from ..options import TOLERANCE, Fitting
+from ..regression.descent import Descent, Objective, Schedule
+from ..regression.design import Form
+from ..regression.fit import Fit, minimise
+from ..regression.penalties import Penalty
+from ..regression.selection import Search, choose_degree, search, search_degrees
+from ..regression.split import Parts
+from ..regression.summary import Summary
+
+SMALL_STEP = 100  # a step on fewer terms than this takes no less time
+
+
+def penalties(options: Fitting) -> tuple[float | None, float | None]:
+    """l1 and l2, with None for one that is to be chosen."""
+
+    def resolve(value: float | str | None, method: str) -> float | None:
+        if value is None:
+            return None if options.method == method else 0.0
+        return None if isinstance(value, str) else value
+
+    return resolve(options.l1, "lasso"), resolve(options.l2, "ridge")
+
+
+def form_of(options: Fitting, degree: int) -> Form:
+    one_hot = options.encoding == "one_hot"
+    if options.encoding == "auto":
+        one_hot = penalties(options) != (0, 0) or not options.intercept
+    return Form(degree, options.intercept, one_hot, options.scaling)
+
+
+def schedule(
+    rate: float | str | None, steps: int | None, tolerance: float | None, terms: int, limits: Limits
+) -> Schedule:
+    limit = limits.max_descent_work // max(terms, SMALL_STEP) ** 2
+    if steps and steps > limit:
+        detail = (
+            f"{steps} iterations pass the limit on one descent: max_descent_work is "
+            f"{limits.max_descent_work}, which allows this model {limit}. Ask for fewer."
+        )
+        raise FitlineError("too_much_work", detail, option="iterations")
+    return Schedule(None if isinstance(rate, str) else rate, steps, tolerance or TOLERANCE, limit)
+
+
+def select(parts: Parts, options: Fitting, degree: int | None) -> Search:
+    """Cross-validate at `degree`, or with None at each that was summarised, and take the best."""
+    l1, l2 = penalties(options)
+    if None in (l1, l2, degree) and not parts.rounds:
+        name = "degree" if degree is None else "l1" if l1 is None else "l2"
+        detail = f"Choosing {name} takes at least 3 training rows. Give it a number, or add rows."
+        raise FitlineError("too_few_rows", detail, option=name)
+    if degree is not None:
+        return search(parts, form_of(options, degree), l1, l2)
+    top = min(options.max_degree, parts.train.basis.shape.degree)
+    searches = search_degrees(parts, form_of(options, top), l1, l2, top)
+    return choose_degree(searches, parts.train.variances[-1])
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Options with every choice made, to be applied to any summary."""
+
+    form: Form
+    penalty: Penalty
+    schedule: Schedule | None
+
+    @classmethod
+    def of(
+        cls, options: Fitting, form: Form, penalty: Penalty, summary: Summary, limits: Limits
+    ) -> "Recipe":
+        if options.method != "gradient_descent":
+            return cls(form, penalty, None)
+        size = replace(summary.basis, shape=replace(summary.basis.shape, degree=form.degree)).size
+        pace = (options.learning_rate, options.iterations, options.tolerance)
+        return cls(form, penalty, schedule(*pace, size, limits))
+
+    @property
+    def stops_early(self) -> bool:
+        return self.schedule is not None and self.schedule.steps is not None
+
+    def fit(self, summary: Summary, served: bool = False) -> tuple[Fit, Descent | None]:
+        """A fit that is only scored may take the exact minimum where its descent falls short."""
+        if self.schedule is None:
+            return minimise(summary, self.form, self.penalty), None
+        objective = Objective(summary, self.form, self.penalty)
+        descent = objective.descend(self.schedule)
+        if descent.converged or (self.stops_early and not descent.diverged):
+            return descent.fit, descent
+        if not served and not self.stops_early:
+            return objective.best, None
+        raise _failure(descent, objective)
+
+    def reach(self, summary: Summary) -> Fit:
+        """The minimum, or wherever a set number of steps leads, even if they diverge."""
+        if self.schedule and self.stops_early:
+            return Objective(summary, self.form, self.penalty).descend(self.schedule).fit
+        return minimise(summary, self.form, self.penalty)
+
+
+def _failure(descent: Descent, objective: Objective) -> FitlineError:
+    safe = float(f"{objective.safe_rate:.2g}")
+    scale = "" if objective.form.scaling == "standard" else ", or scaling=standard"
+    if descent.diverged:
+        detail = (
+            f"Gradient descent diverges: the learning rate is too large for this table. Use "
+            f"learning_rate={safe:g}, or learning_rate=auto{scale}."
+        )
+        return FitlineError("diverged", detail, option="learning_rate", learning_rate=safe)
+    detail = (
+        f"Gradient descent had not reached the minimum after {len(descent.costs) - 1} steps, the "
+        "most that max_descent_work allows. Set iterations to accept where it gets to, or use "
+        f"method=normal_equation, or learning_rate=auto{scale}."
+    )
+    return FitlineError("not_converged", detail)

@@ -1,0 +1,73 @@
+"""A worker process: runs the tasks that its server sends on standard input, one at a time."""
+
+import os
+import pickle
+import pkgutil
+import select
+import signal
+import sys
+import threading
+import traceback
+import warnings
+from typing import IO, Any
+
+from ..errors import FitlineError
+from ..store import Store
+from .context import Context
+from .scratch import scratch_space
+
+
+def frame(message: Any) -> bytes:
+    data = pickle.dumps(message, protocol=5)
+    return len(data).to_bytes(8) + data
+
+
+def trace(error: BaseException) -> list[str]:
+    """Where an error arose, without its message, which might quote data."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return [*(f"{f.filename}:{f.lineno} {f.name}" for f in frames), type(error).__name__]
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    size = int.from_bytes(pipe.read(8))
+    return pickle.loads(pipe.read(size)) if size else os._exit(0)
+
+
+def _die_with_server() -> None:
+    hang_up = select.poll()
+    hang_up.register(sys.stdin, 0)
+    hang_up.poll()
+    os._exit(0)
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # the server lets work in flight finish
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_die_with_server, daemon=True).start()
+    os.nice(10)  # small predictions come first
+    warnings.simplefilter("ignore", RuntimeWarning)  # results are checked for overflow instead
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library's print must not land in a reply
+
+    def send(kind: str, value: Any) -> None:
+        replies.write(frame((kind, value)))
+        replies.flush()
+
+    settings = _receive(sys.stdin.buffer)
+    context = Context(settings, Store(settings.store), lambda *news: send("progress", news))
+    while True:
+        task, arguments = _receive(sys.stdin.buffer)
+        try:
+            with scratch_space():
+                send("result", pkgutil.resolve_name(f"{__package__}.{task}")(context, *arguments))
+        except FitlineError as error:
+            send("error", error)
+        except MemoryError:
+            detail = "The service ran out of memory for this request. Try fewer terms."
+            send("error", FitlineError("out_of_memory", detail))
+        except Exception as error:
+            send("bug", trace(error))
+
+
+if __name__ == "__main__":
+    main()
