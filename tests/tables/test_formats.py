@@ -89,8 +89,8 @@ def test_the_charset_is_found_and_reported(charset):
 
 
 def test_a_charset_that_is_given_is_obeyed():
-    body = "x,y\nщи,1\nюг,2\n".encode("koi8-r")
-    assert read(body, charset="koi8-r")["x"] == ["щи", "юг"]
+    body = "x,y\nщи,1\nяд,2\n".encode("koi8-r")
+    assert read(body, charset="koi8-r")["x"] == ["щи", "яд"]
     assert "charset" in refusal(survey, body, charset="utf-8").detail
 
 

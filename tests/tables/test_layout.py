@@ -38,8 +38,13 @@ def test_layouts_give_the_same_table(body):
 def test_what_is_dropped_is_reported_with_its_line():
     dataset = survey("Title\nx;y\nkg;m\n1;4\n2;5\n\n3;7\nTotal;16\n")
     assert (dataset.report["delimiter"], dataset.report["header_line"]) == (";", 2)
-    assert [text.split("line ")[-1][0] for text in dataset.report["dropped"]] == ["1", "3", "8"]
-    assert [note["code"] for note in dataset.notes] == ["rows_skipped"] * 2
+    assert dataset.report["dropped"] == [
+        "1 line above the table, from line 1: 'Title'",
+        "1 line of units, from line 3: 'kg m'",
+        "1 line at the end, from line 8: 'Total 16'",
+        "1 blank, comment or header rows among the data",
+    ]
+    assert [note["code"] for note in dataset.notes] == ["rows_skipped"] * 3
     assert [dataset.line(row) for row in range(3)] == [4, 5, 7]
 
 
@@ -53,6 +58,14 @@ def test_aligned_cells_may_hold_a_space():
 def test_a_row_of_the_wrong_length_is_refused_by_line(row, after):
     error = refusal(survey, f"x,z,y\n1,1,1\n4,4,4\n{row}\n{after}")
     assert (error.code, error.facts["line"]) == ("invalid_table", 4)
+
+
+def test_unquoted_decimal_commas_are_not_taken_for_row_names():
+    assert refusal(survey, "x,y\n1,5,2\n2,5,3\n").facts == {"line": 2}
+
+
+def test_columns_numbered_from_zero_are_not_taken_for_data():
+    assert "header=false" in refusal(survey, "0,1,2\n1.5,2.5,3.5\n").detail
 
 
 def test_an_inch_mark_is_not_a_quote():

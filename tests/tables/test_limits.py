@@ -2,6 +2,7 @@ import gzip
 import io
 import os
 import random
+import zipfile
 
 import numpy as np
 import polars as pl
@@ -106,8 +107,24 @@ def mutate(body, chance):
     return bytes(body[: chance.randrange(len(body) + 1)] if chance.random() < 0.05 else body)
 
 
+def mutate_inside(workbook, chance):
+    """Damage that the archive's checksums do not catch."""
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook)) as old,
+        zipfile.ZipFile(output := io.BytesIO(), "w") as new,
+    ):
+        damaged = chance.choice([name for name in old.namelist() if name.startswith("xl/")])
+        for name in old.namelist():
+            new.writestr(
+                name, mutate(old.read(name), chance) if name == damaged else old.read(name)
+            )
+    return output.getvalue()
+
+
 def mutant(seed):
     chance = random.Random(seed)
+    if chance.random() < 0.1:
+        return mutate_inside(FORMATS["xlsx"], chance), ""
     body, content_type = chance.choice(
         [(chance.choice(list(FORMATS.values())), "")] * 6
         + [(untidy_csv(houses(seed, rows=12), chance), "")] * 3

@@ -13,9 +13,10 @@ from fitline.limits import Limits
 from . import files
 from .files import File, check_size, parsing
 from .frames import CELL_BYTES, from_frame, typed_source
-from .source import Cells, Part, Source, check_width
+from .source import Block, Part, Source, check_width
 
 _SCHEMA, _DICTIONARY = 1, 2  # these and the field numbers below are Message.fbs's and File.fbs's
+_BEST_RATIO = 2**15  # zstd's: 128 KiB from 4 bytes. Polars allocates whatever is claimed.
 _CONTINUE = b"\xff\xff\xff\xff"
 _END = _CONTINUE + bytes(4)
 
@@ -34,7 +35,7 @@ class _Batches:
     schema: bytes
     messages: list[_Message]
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+    def read(self, wanted: Mapping[str, str]) -> Block:
         content = io.BytesIO()
         content.write(self.schema)
         for message in self.messages:
@@ -43,7 +44,7 @@ class _Batches:
         content.seek(0)
         with parsing("Arrow file"):
             frame = pl.read_ipc_stream(content)
-            return frame.height, from_frame(frame, self.names, wanted)
+            return Block(frame.height, from_frame(frame, self.names, wanted))
 
     def line(self, row: int) -> None:
         return None
@@ -117,7 +118,10 @@ def _unpacked(stream: IO[bytes], header: bytes, batch: int, body: int) -> int:
     for offset, length in _structs(header, batch, 2, "<QQ"):
         if length and _field(header, batch, 3):  # a compressed buffer starts with its full size
             stream.seek(body + offset)
-            length = max(length, *struct.unpack("<q", stream.read(8)))
+            (full,) = struct.unpack("<q", stream.read(8))
+            if full > _BEST_RATIO * length:
+                raise ValueError("a buffer claims an impossible size")
+            length = max(length, full)
         total += length
     cells = sum(rows for rows, _ in _structs(header, batch, 1, "<QQ"))
     return max(total, CELL_BYTES * max(cells, _number(header, batch, 0, "Q")))

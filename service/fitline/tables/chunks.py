@@ -2,10 +2,10 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import compress, islice
 
 import polars as pl
 
@@ -14,7 +14,7 @@ from fitline.errors import FitlineError
 from .files import File, parsing
 from .frames import from_series
 from .layout import Layout, Row, data_rows
-from .source import Cells
+from .source import Block
 from .spelling import GAPS, is_gap, parse_number
 from .text import Span, count
 
@@ -49,29 +49,36 @@ class Chunk:
     header: bytes  # as the file spells it
     mark: str  # the file's decimal mark, or "?"
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+    def read(self, wanted: Mapping[str, str]) -> Block:
         data, names = self.span.read(self.file), self.layout.names
         marks = ("", ".", ",") if self.mark == "?" else ("", self.mark)
         numeric = {name for name, how in wanted.items() if how in marks}
         with parsing("CSV file"):
-            columns = None
+            columns, skipped = None, 0
             if self.mark == "." or b"." not in data:
-                columns = self._regular(data, numeric & set(compress(names, self.layout.numeric)))
-            columns = columns or self._regular(data, set()) or self._irregular(data)
+                columns = self._regular(
+                    data, numeric & set(itertools.compress(names, self.layout.numeric))
+                )
+            if not (columns := columns or self._regular(data, set())):
+                columns, skipped = self._irregular(data)
             series = dict(zip(names, columns, strict=True))
             chosen = [self._floats(series[n]) if n in numeric else series[n] for n in wanted]
-            return len(columns[0]), [from_series(each) for each in chosen]
+            return Block(len(columns[0]), [from_series(each) for each in chosen], skipped)
 
     def line(self, row: int) -> int:
-        return next(islice(self._rows(self.span.read(self.file)), row, None))[0]
+        rows = data_rows(self._rows(self.span.read(self.file)), self.layout)
+        return next(itertools.islice(rows, row, None))[0]
 
     def _rows(self, data: bytes) -> Iterator[Row]:
-        rows = split_rows(data.decode(), self.delimiter, self.span.line, strict=True)
-        return data_rows(rows, self.layout)
+        return split_rows(data.decode(), self.delimiter, self.span.line, strict=True)
 
-    def _irregular(self, data: bytes) -> list[pl.Series]:
-        columns = list(zip(*(cells for _, cells in self._rows(data)), strict=True))
-        return [pl.Series(cells, dtype=pl.String) for cells in columns or [()] * self.layout.width]
+    def _irregular(self, data: bytes) -> tuple[list[pl.Series], int]:
+        """The columns, and how many rows were skipped."""
+        counter = itertools.count()
+        rows = (row for row, _ in zip(self._rows(data), counter, strict=False))
+        kept = [cells for _, cells in data_rows(rows, self.layout)]
+        columns = zip(*kept, strict=True) if kept else [()] * self.layout.width
+        return [pl.Series(cells, dtype=pl.String) for cells in columns], next(counter) - len(kept)
 
     def _regular(self, data: bytes, floats: set[str]) -> list[pl.Series] | None:
         """The columns by polars, or None unless `_irregular` is sure to give the same rows."""

@@ -16,7 +16,7 @@ from .columns import Batch, Column, Labels
 from .convert import BadCell, count_gaps, to_labels, to_numbers
 from .levels import Levels, variants
 from .reading import Report
-from .source import AS_TEXT, Cells, Coded, Part
+from .source import AS_TEXT, Block, Coded, Part
 from .spelling import quote
 
 
@@ -50,15 +50,15 @@ class Converted:
 
     fields: tuple[Field, ...]
     rows: int
+    skipped: int
     gaps: list[int]
     spellings: list[Counter[str]]
     kept: Batch | _Spilled | None
 
 
-def convert(
-    fields: tuple[Field, ...], rows: int, cells: list[Cells], keep: Path | bool
-) -> Converted:
+def convert(fields: tuple[Field, ...], block: Block, keep: Path | bool) -> Converted:
     """`keep` is a folder to spill the batch to, or whether to hold it in memory."""
+    rows, cells, skipped = block
     numbers, labels, gaps, spellings = [], [], [], []
     for field, raw in zip(fields, cells, strict=True):
         try:
@@ -80,14 +80,14 @@ def convert(
         kept = _Spilled(Path(file.name), (len(numbers), rows), [each.names for each in labels])
     elif keep:
         kept = Batch(np.array(numbers, np.float64).reshape(len(numbers), rows), labels)
-    return Converted(fields, rows, gaps, spellings, kept)
+    return Converted(fields, rows, skipped, gaps, spellings, kept)
 
 
 def read_part(fields: tuple[Field, ...], keep: Path | bool, part: Part) -> Converted | BadCell:
     """A bad cell is returned, not raised: only the caller knows how many rows came before it."""
     wanted = {f.name: AS_TEXT if f.column.kind == "category" else f.column.decimal for f in fields}
     try:
-        return convert(fields, *part.read(wanted), keep)
+        return convert(fields, part.read(wanted), keep)
     except BadCell as bad:
         return bad
 

@@ -33,7 +33,7 @@ def delimited_source(
     if not spans:
         raise no_rows()
     lines, head, delimiter = _head(file, spans[0], reading, limits, expected)
-    layout = find_layout(head, reading.header, expected)
+    layout = find_layout(head, reading.header, expected, row_names=delimiter.isspace())
     first = next((line for line, _ in head if line >= layout.first), len(lines) + 1)
     start = spans[0].start + sum(map(len, lines[: first - 1]))
     if not (spans := [span for span in spans if span.stop > start]):

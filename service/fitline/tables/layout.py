@@ -117,10 +117,17 @@ def _is_header(rows: Sequence[Row], index: int, expected: Expected) -> bool:
     years = [int(cell) for cell in cells if re.fullmatch(r"(19|20)[0-9]{2}", cell)]
     if len(years) == sum(map(_is_value, cells)) > 2 and all(b == a + 1 for a, b in pairwise(years)):
         return True
+    if len(cells) > 2 and cells == list(map(str, range(len(cells)))):  # pandas' default names
+        below = [cell for _, row in rows[index + 1 : index + _LOOK_AHEAD] for cell in row]
+        if below and all("." in cell for cell in below):
+            return True
     return 2 * len(known) > len(expected.names) and (len(known) > 1 or any(map(_is_value, known)))
 
 
-def find_layout(head: Sequence[Row], header: bool | None, expected: Expected) -> Layout:
+def find_layout(
+    head: Sequence[Row], header: bool | None, expected: Expected, row_names: bool = False
+) -> Layout:
+    """With `row_names`, rows may start with a number that has no name above it, as R writes."""
     rows = [row for row in head if not is_blank(row[1])]
     if not rows:
         raise no_rows()
@@ -135,8 +142,8 @@ def find_layout(head: Sequence[Row], header: bool | None, expected: Expected) ->
         numbered = (
             len(r) == len(cells) + 1 and r[0] == str(i) for i, (_, r) in enumerate(below, 1)
         )
-        if all(numbered) and any(row[-1].strip() for _, row in below):
-            cells = ["", *cells]  # R writes row names with no name above them
+        if row_names and all(numbered) and any(row[-1].strip() for _, row in below):
+            cells = ["", *cells]
         if len(below) > 2 and _is_units(below[0][1], below[1:], expected):
             units, below = below[:1], below[1:]
         names, first = unique_names(cells)[0], (units[0][0] if units else line) + 1

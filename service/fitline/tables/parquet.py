@@ -15,7 +15,7 @@ from fitline.limits import Limits
 from . import files
 from .files import File, check_size, parsing
 from .frames import CELL_BYTES, from_frame, typed_source
-from .source import Cells, Part, Source, check_width
+from .source import Block, Part, Source, check_width
 
 # Slicing a row group decodes some of it twice, so only one well over a piece's size is sliced.
 _WHOLE_GROUP = 4
@@ -29,11 +29,12 @@ class _Rows:
     count: int
     ranges: tuple[tuple[int, int], ...]  # the bytes that hold these rows, and the footer
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+    def read(self, wanted: Mapping[str, str]) -> Block:
         with parsing("Parquet file"), _fetched(self.file, self.ranges) as stream:
             rows = pl.scan_parquet(stream).slice(self.first, self.count)
             frame = rows.select(pl.selectors.by_name([self.names[n] for n in wanted])).collect()
-            return frame.height if wanted else self.count, from_frame(frame, self.names, wanted)
+            cells = from_frame(frame, self.names, wanted)
+            return Block(frame.height if wanted else self.count, cells)
 
     def line(self, row: int) -> None:
         return None

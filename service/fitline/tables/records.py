@@ -14,7 +14,7 @@ from fitline.limits import Limits
 from . import documents, files
 from .files import File, check_size
 from .source import (
-    Cells,
+    Block,
     Lists,
     Part,
     Source,
@@ -152,7 +152,7 @@ class _Lines:
         detail = f"Line {number} is not one valid JSON object, as JSON Lines requires."
         raise FitlineError("invalid_json", detail, line=number)
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
+    def read(self, wanted: Mapping[str, str]) -> Block:
         lines, columns = self.parse()
         folded, gaps = (
             {fold(name): values for name, values in columns.items() if name not in wanted},

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,12 +33,18 @@ class Coded:
 Cells = NDArray[Any] | Coded  # an array holds float64 or datetime64
 
 
+class Block(NamedTuple):
+    rows: int
+    cells: list[Cells]
+    skipped: int = 0  # blank rows and the like, among the data
+
+
 class Part(Protocol):
     """A picklable run of rows."""
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
-        """The number of rows, and the wanted columns. Each is wanted `AS_TEXT`, or else as
-        floats wherever that is safe under the decimal mark given ("" for the file's own)."""
+    def read(self, wanted: Mapping[str, str]) -> Block:
+        """Each column is wanted `AS_TEXT`, or else as floats wherever that is safe under the
+        decimal mark given ("" for the file's own)."""
 
     def line(self, row: int) -> int | None: ...
 
@@ -73,9 +79,11 @@ class Lists:
     columns: Mapping[str, Sequence[Any] | NDArray[Any]]
     rows: int
     lines: Sequence[int] | None = None
+    skipped: int = 0
 
-    def read(self, wanted: Mapping[str, str]) -> tuple[int, list[Cells]]:
-        return self.rows, [to_cells(self.columns[n], how == AS_TEXT) for n, how in wanted.items()]
+    def read(self, wanted: Mapping[str, str]) -> Block:
+        cells = [to_cells(self.columns[name], how == AS_TEXT) for name, how in wanted.items()]
+        return Block(self.rows, cells, self.skipped)
 
     def line(self, row: int) -> int | None:
         return self.lines[row] if self.lines else None

@@ -51,15 +51,16 @@ class Survey:
     def scan(self, part: Part) -> tuple[dict[str, Evidence], Converted | None]:
         """Gather a part's evidence, and convert it in the hope that the whole table agrees."""
         names = [*self.candidates, *self.numeric]
-        rows, read = part.read(
+        block = part.read(
             {n: AS_TEXT if self.as_text or n in self.categorical else "" for n in names}
         )
-        cells = dict(zip(names, read, strict=True))
+        cells = dict(zip(names, block.cells, strict=True))
         seen = {name: observe(name, cells[name], self.reading) for name in names}
         try:
             fields = self.choose(seen).fields
             if all(isinstance(cells[f.name], Coded) or self._fits(f.column) for f in fields):
-                return seen, convert(fields, rows, [cells[f.name] for f in fields], self.keep)
+                block = block._replace(cells=[cells[field.name] for field in fields])
+                return seen, convert(fields, block, self.keep)
         except (BadCell, FitlineError):
             pass  # other parts may settle it; if not, the second reading says so
         return seen, None

@@ -17,7 +17,7 @@ from .dataset import Converted, Dataset, Field, assemble, locate, read_part
 from .inference import Evidence
 from .reading import Reading, Report
 from .source import Expected, Source, fold, no_rows
-from .spelling import quote
+from .spelling import parse_number, quote
 from .survey import Survey, totals_notes
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -156,7 +156,12 @@ class Table:
         if not rows:
             raise no_rows()
         report = cast(Report, {**source.report, "columns": [], "dropped": list(source.dropped)})
-        return assemble(source.parts, results, report, list(source.notes))
+        notes = list(source.notes)
+        if skipped := sum(result.skipped for result in results):
+            report["dropped"].append(f"{skipped} blank, comment or header rows among the data")
+            message = f"Skipped {report['dropped'][-1]}; they do not count as rows."
+            notes.append(Note(code="rows_skipped", message=message))
+        return assemble(source.parts, results, report, notes)
 
 
 def _scan(
@@ -211,6 +216,8 @@ class _Finder:
         detail = (
             f"The table has no column {quote(name)}.{hint} Its columns are {_listed(self.names)}."
         )
+        if any(map(parse_number, self.names)):
+            detail += " If its first row is data, set header=false."
         raise FitlineError(code, detail, column=name)
 
 

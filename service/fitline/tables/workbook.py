@@ -40,7 +40,7 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
     lines = [line for line, _ in data_rows(body, layout)]
     kept = [values[line - top] for line in lines]
     columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(layout.names)}
-    parts: list[Part] = [Lists(columns, len(lines), lines)]
+    parts: list[Part] = [Lists(columns, len(lines), lines, len(body) - len(lines))]
     source = layout.source(parts, {"format": "xlsx", "sheet": sheet}, footer)
     return replace(source, notes=notes + source.notes)
 
