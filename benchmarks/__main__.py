@@ -36,10 +36,10 @@ def main() -> int:
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; all by default")
     parser.add_argument("--quick", action="store_true", help="check answers on small inputs")
     parser.add_argument(
-        "--nist",
+        "--reference-data",
         type=Path,
-        default=os.environ.get("NIST_DATA"),
-        help="folder with NIST's linear sets as CSV, and certified.json (default: $NIST_DATA)",
+        default=os.environ.get("REFERENCE_DATA"),
+        help="folder with nist/NAME.csv and nist/certified.json (default: $REFERENCE_DATA)",
     )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
@@ -54,7 +54,7 @@ def main() -> int:
     for name in options.groups or GROUPS:
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                for row in GROUPS[name](Run(Path(scratch), options.quick, options.nist)):
+                for row in GROUPS[name](Run(Path(scratch), options.quick, options.reference_data)):
                     print(row, flush=True)
             except Exception:
                 traceback.print_exc()

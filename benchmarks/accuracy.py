@@ -48,13 +48,13 @@ def digits(estimates: list[float], certified: list[str]) -> float:
 
 
 def nist(run: Run) -> Iterator[Row]:
-    if not run.nist:
-        print("nist skipped: give its folder with --nist or NIST_DATA", file=sys.stderr)
+    if not run.reference_data:
+        print("nist skipped: it needs --reference-data or REFERENCE_DATA", file=sys.stderr)
         return
-    worst = CERTIFIED_DIGITS
+    folder, worst = run.reference_data / "nist", CERTIFIED_DIGITS
     with servers.fitline(run.scratch) as server:
-        for name, known in json.loads((run.nist / "certified.json").read_text()).items():
-            file, degree, intercept = run.nist / f"{name}.csv", known["degree"], known["intercept"]
+        for name, known in json.loads((folder / "certified.json").read_text()).items():
+            file, degree, intercept = folder / f"{name}.csv", known["degree"], known["intercept"]
             reply = server.json(f"/train?degree={degree}&intercept={json.dumps(intercept)}", file)
             estimates = [reply["intercept"]] * intercept + list(reply["coefficients"].values())
             ours = digits(estimates, known["coefficients"])

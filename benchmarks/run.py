@@ -31,7 +31,7 @@ def once(work: Callable[[], Any]) -> tuple[Any, float]:
 class Run:
     scratch: Path
     quick: bool
-    nist: Path | None
+    reference_data: Path | None
 
     def size(self, full: int) -> int:
         return full // 50 if self.quick else full
