@@ -80,7 +80,7 @@ class Api:
     http: httpx.Client
     model: str = "default"
 
-    def call(self, method, path, table=None, fails=None, **options):
+    def call(self, method, path, /, table=None, fails=None, **options):
         if hasattr(table, "to_csv"):
             table = table.to_csv(index=False).encode()
         elif isinstance(table, Path):
