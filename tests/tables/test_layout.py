@@ -19,6 +19,8 @@ X = [Column("x")]
         '"x" "y"\n"1" 1 4\n"2" 2 5\n"3" 3 7\n',
         "| x | y |\n|---|---|\n| 1 | 4 |\n| 2 | 5 |\n| 3 | 7 |\n",
         "A report, with commas, in its title\n\nx,y\n1,4\n2,5\n3,7\n",
+        "y,\nx,y\n1,4\n2,5\n3,7\n",
+        "x\n\nx,y\n1,4\n2,5\n3,7\n",
         "Title,\nMade,2024\n,\nx,y\n1,4\n2,5\n3,7\n",
         "# comment\n" * 50 + "x,y\n1,4\n# another\n2,5\n3,7\n",
         "x,y\nkg,m/s\n1,4\n2,5\n3,7\n",

@@ -93,6 +93,8 @@ def test_a_row_is_read_by_the_conventions_of_training():
     plain = column(["1.5", "2.5"])
     assert predicted(plain, "x;z\n1,234;0,5\n") == [1.234]
     assert refusal(predicted, plain, [{"x": "1,234"}]).code == "ambiguous_number"
+    assert predicted(plain, [{"x": "1,234", "z": "0.5"}]) == [1234]
+    assert refusal(predicted, plain, [{"x": "1.234", "z": "0,5"}]).code == "ambiguous_number"
     assert refusal(predicted, plain, [{"x": "12%"}]).code == "not_a_number"
     assert predicted(column(["13/01/1970", "01/02/1970"]), "x\n02/01/1970\n") == [1]
 

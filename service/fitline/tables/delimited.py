@@ -15,7 +15,7 @@ from .files import File
 from .layout import LOOK, Layout, Row, best_match, find_footer, find_layout, is_blank, usual_width
 from .reading import Reading
 from .source import Expected, Part, Source, check_width, no_rows
-from .spelling import parse_number
+from .spelling import parse_number, proven_marks
 from .text import Span, split
 
 _NONE = "\x1f"  # the delimiter of a one-column file
@@ -94,11 +94,7 @@ def _sniff(text: str, expected: Expected) -> str:
 def _marks(rows: Sequence[Row], delimiter: str) -> tuple[frozenset[str], str]:
     """The decimal marks that some cell proves, and the one to assume: "?" if neither is safe."""
     cells = [cell for _, row in rows for cell in row]
-    commas = list(filter(None, map(parse_number, (cell for cell in cells if "," in cell))))
-    points = filter(None, map(parse_number, (cell for cell in cells if "." in cell)))
-    marks = frozenset(number.mark for number in commas if number.mark)
-    if any(number.mark == "." for number in points):
-        marks |= {"."}
+    marks, commas = proven_marks(cells), any(parse_number(cell) for cell in cells if "," in cell)
     unsure = len(marks) > 1 or (not marks and (commas or delimiter == ";"))
     return marks, "?" if unsure else "".join(marks) or "."
 

@@ -30,7 +30,12 @@ _IDENTIFIER = re.compile(
 
 @dataclass
 class Evidence:
-    """Rows of each sort (gap, number, date, word, ...), and a sample of hashed values."""
+    """How many rows are of each sort, and a sample of hashed values.
+
+    A row is a gap, number, date, word or nested. A number may also prove the mark "." or ",",
+    merely hold one ("has."), be a fraction, or be bare of units. A date may prove day or month
+    first, and a word may be a truth value.
+    """
 
     rows: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     units: dict[str, int] = field(default_factory=lambda: defaultdict(int))
@@ -126,12 +131,8 @@ def _tally(values: list[Any], counts: list[int], reading: Reading) -> Evidence:
         elif not isinstance(value, str):
             sorts = ["number", "numerals", "fraction" if value % 1 else "", "bare" if value else ""]
         elif number := parse_number(text):
-            sorts = [
-                "number",
-                "numerals",
-                number.mark,
-                "fraction" if (number.point or 0) % 1 else "",
-            ]
+            fraction = (number.point or number.comma or 0) % 1
+            sorts = ["number", "numerals", number.mark, "fraction" if fraction else ""]
             sorts += [f"has{mark}" for mark in ".," if mark in number.digits]
             if number.unit:
                 seen.units[number.unit] += count
@@ -174,6 +175,7 @@ def number_column(
         decimal = "" if rows["has,"] or (rows["has."] and (marks or assumed == "?")) else "."
     column = Column(
         name,
+        # With no certain mark, the one that makes conversion stop at the doubtful value.
         decimal=decimal or ("." if rows["has,"] else ","),
         grouped=bool(decimal and rows["has," if decimal == "." else "has."]),
         unit=seen.unit,

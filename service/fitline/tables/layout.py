@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -61,12 +60,9 @@ def is_blank(cells: Sequence[str]) -> bool:
     """Empty, or a rule drawn across the table; a lone dash is a gap in a row of data."""
     if cells and cells[0][-1:].isdigit():
         return False
-    return bool(_RULE.fullmatch("".join(cells))) and not any(
-        c.strip() in ("-", "--") for c in cells
-    )
+    return bool(_RULE.fullmatch("".join(cells))) and {"-", "--"}.isdisjoint(map(str.strip, cells))
 
 
-@lru_cache(maxsize=1024)
 def _is_value(cell: str) -> bool:
     if _PLAIN.fullmatch(cell):
         return True
@@ -89,14 +85,14 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
 
 
 def best_match(rows: Sequence[Row], expected: Expected) -> tuple[int, int]:
-    """The most expected names in one row, and the first such row."""
-    best = (0, 0)
+    """The most expected names in one row, and the fullest such row: a title may name one too."""
+    best = (0, 0, 0)
     for index, (_, cells) in enumerate(rows):
-        found = len(expected.names.intersection(map(fold, cells)))
-        best = (found, index) if found > best[0] else best
-        if found == len(expected.names):
-            break
-    return best
+        if found := len(expected.names.intersection(map(fold, cells))):
+            best = max(best, (found, _filled(cells), -index))
+            if found == len(expected.names) and _filled(cells) >= len(rows[-1][1]) > 1:
+                break
+    return best[0], -best[2]
 
 
 def _numeric_columns(rows: Sequence[Row], width: int) -> list[bool]:
@@ -156,25 +152,16 @@ def find_layout(
             )
         names = [*positional_names(width - 1), "y"]
     numeric, lone = _numeric_columns(below, len(names)), expected.predicting and len(names) == 1
-    return Layout(
-        cells if header else None,
-        line if header else None,
-        names,
-        numeric,
-        first,
-        lone,
-        above,
-        units,
-    )
+    named = (cells, line) if header else (None, None)
+    return Layout(*named, names, numeric, first, lone, above, units)
 
 
 def _first_of_table(rows: Sequence[Row]) -> int:
     """Titles fill few of the table's columns, and do not start with a number."""
     width, filled = usual_width(rows)[0], max(_filled(cells) for _, cells in rows)
     for index, (_, cells) in enumerate(rows):
-        if not _is_word(cells[0]) or (
-            len(cells) >= width - (width > 2) and 2 * _filled(cells) > filled
-        ):
+        wide = len(cells) >= width - (width > 2) and 2 * _filled(cells) > filled
+        if wide or not _is_word(cells[0]):
             return index
     return 0
 
@@ -196,53 +183,38 @@ def find_footer(
         if layout.blank_is_gap and tail[end - 1][1]:
             break  # an empty cell in quotes is a row
         end -= 1
-    return tail[end][0] if end < len(tail) else None, [
-        row for row in tail[end:] if not is_blank(row[1])
-    ]
+    footer = [row for row in tail[end:] if not is_blank(row[1])]
+    return tail[end][0] if end < len(tail) else None, footer
 
 
 def _is_footer(tail: Sequence[Row], index: int, layout: Layout, expected: Expected) -> bool:
     cells = tail[index][1]
     place, label = next((i, cell) for i, cell in enumerate(cells) if cell.strip())
-    if layout.width == 1 or not _is_word(label) or fold(label) in expected.levels:
+    if not index or layout.width == 1 or not _is_word(label) or fold(label) in expected.levels:
         return False
     if _TOTAL.fullmatch(fold(label)):
         return index > 1 and not any(row[place : place + 1] == [label] for _, row in tail[:index])
-    apart = index > 0 and is_blank(tail[index - 1][1])
-    if _filled(cells) == 1:
-        remark = _REMARK.match(label) or (
-            place < layout.width and layout.numeric[place] and layout.width > 2
-        )
-        return index > 0 and (
-            len(cells) == 1 or bool(remark) or (apart and not expected.predicting)
-        )
-    return (
-        len(cells) != layout.width
-        and (bool(_REMARK.match(label)) or not any(map(_is_value, cells)))
-        and index > 0
-    )
+    remark = bool(_REMARK.match(label))
+    if len(cells) != layout.width:
+        return remark or not any(map(_is_value, cells))
+    under_numbers = layout.numeric[place] and layout.width > 2
+    apart = is_blank(tail[index - 1][1]) and not expected.predicting
+    return _filled(cells) == 1 and (remark or under_numbers or apart)
 
 
 def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     """Rows of the table's width, without blank rows, comments and repeats of the header."""
-    width, header = layout.width, layout.header
-    least = (
-        max((i for i, name in enumerate(header, 1) if name.strip()), default=1) if header else width
-    )
+    width, header = layout.width, layout.header or []
+    named = max((i for i, name in enumerate(header, 1) if name.strip()), default=width)
     for line, cells in rows:
         if is_blank(cells):
             if layout.blank_is_gap and not _filled(cells):
                 yield line, [""]
-        elif (
-            header
-            and len(cells) == width
-            and cells[0].lstrip("\ufeff") == header[0]
-            and cells[1:] == header[1:]
-        ):
+        elif cells[1:] == header[1:] and [cells[0].lstrip("\ufeff")] == header[:1]:
             continue
         elif len(cells) == width:
             yield line, cells
-        elif len(cells) >= max(least, width - _UNWRITTEN) and not _filled(cells[width:]):
+        elif len(cells) >= max(named, width - _UNWRITTEN) and not _filled(cells[width:]):
             yield line, (cells + [""] * width)[:width]
         elif not cells[0].startswith("#"):
             detail = (

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -16,7 +16,6 @@ from .files import File, check_size
 from .source import (
     Block,
     Lists,
-    Part,
     Source,
     check_width,
     fold,
@@ -69,15 +68,9 @@ def column_source(
                 f"Column {quote(name)} has {len(column)} values for {rows} rows. A gap is null."
             )
             raise FitlineError("invalid_table", detail, column=name)
-    parts: list[Part] = [Lists(columns, rows)]
-    return Source(
-        list(columns),
-        parts,
-        {"format": "json"},
-        "named" if named else "matrix",
-        y is not None,
-        notes=notes,
-    )
+    part = Lists(columns, rows)
+    source = Source(list(columns), [part], {"format": "json"}, marks=part.marks(), notes=notes)
+    return replace(source, naming="named" if named else "matrix", y_apart=y is not None)
 
 
 def _from_rows(rows: Any, limits: Limits) -> dict[str, Any]:
@@ -169,11 +162,14 @@ def lines_source(file: File, charset: str, limits: Limits) -> Source:
     spans, charset = split(file, charset, files.PIECE_BYTES // _OBJECT_OVERHEAD, False, limits)
     parts = [_Lines(file, span, limits) for span in spans]
     names, report = dict[str, None](), {"format": "jsonl", "charset": charset}
+    marks = frozenset[str]()
     for part in parts:  # a column may first appear on the last line
         lines, columns = part.parse()
+        held = Lists(columns, len(lines), lines)
+        marks |= held.marks()
         if len(parts) == 1:
-            return Source(list(columns), [Lists(columns, len(lines), lines)], report)
+            return Source(list(columns), [held], report, marks=marks)
         known = set(map(fold, names))
         names |= dict.fromkeys(name for name in columns if fold(name) not in known)
         check_width(len(names), limits)
-    return Source(list(names), list(parts), report)
+    return Source(list(names), list(parts), report, marks=marks)

@@ -12,10 +12,11 @@ from fitline.errors import FitlineError, Note
 from fitline.limits import Limits
 
 from .columns import Codes
-from .spelling import INVISIBLE, quote
+from .spelling import INVISIBLE, proven_marks, quote
 
 NUMERIC = frozenset({float, int, type(None)})
 AS_TEXT = "text"
+_TOP = 50  # rows that show a table's decimal mark
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,12 @@ class Lists:
 
     def line(self, row: int) -> int | None:
         return self.lines[row] if self.lines else None
+
+    def marks(self) -> frozenset[str]:
+        lists = (
+            column[:_TOP] for column in self.columns.values() if not isinstance(column, np.ndarray)
+        )
+        return proven_marks([cell for cells in lists for cell in cells if type(cell) is str])
 
 
 def to_cells(values: Sequence[Any] | NDArray[Any], as_text: bool) -> Cells:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _GAPS = (
@@ -72,6 +73,16 @@ def parse_number(text: str) -> Number | None:
         for mark, form in _DIGITS.items()
     )
     return None if point is comma is None else Number(point, comma, currency or unit, digits)
+
+
+def proven_marks(texts: Sequence[str]) -> frozenset[str]:
+    """The decimal marks that some text could not be a number without."""
+
+    def proves(mark: str) -> bool:
+        numbers = map(parse_number, (text for text in texts if mark in text))
+        return any(number and number.mark == mark for number in numbers)
+
+    return frozenset(filter(proves, ".,"))
 
 
 def quote(value: object) -> str:

@@ -129,12 +129,15 @@ class Table:
         return len(source.parts) == 1 or self.scratch or False
 
     def _override(self, column: Column, source: Source) -> Column:
+        """The column under this file's options, and under the one decimal mark that it proves:
+        that settles only values that would be refused alone, so no row reads two ways."""
         reading, decimal = self.reading, column.decimal
         if len(source.marks) == 1 and not column.grouped:
-            (decimal,) = source.marks  # alone, a value with this mark would be refused, not misread
+            (decimal,) = source.marks
         return replace(
             column,
             decimal=reading.decimal or decimal,
+            grouped=column.grouped or source.marks == {column.decimal},
             day_first=column.day_first if reading.day_first is None else reading.day_first,
             missing_values=(*column.missing_values, *reading.missing_values),
         )

@@ -15,7 +15,7 @@ from fitline.limits import MIB, Limits
 from .files import File, check_size, parsing, read
 from .layout import LOOK, Row, best_match, data_rows, find_footer, find_layout
 from .reading import Reading
-from .source import Expected, Lists, Part, Source, check_width, fold, no_rows
+from .source import Expected, Lists, Source, check_width, fold, no_rows
 from .spelling import quote
 
 _CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^<>]*+(?<!/)>""")
@@ -40,9 +40,9 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
     lines = [line for line, _ in data_rows(body, layout)]
     kept = [values[line - top] for line in lines]
     columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(layout.names)}
-    parts: list[Part] = [Lists(columns, len(lines), lines, len(body) - len(lines))]
-    source = layout.source(parts, {"format": "xlsx", "sheet": sheet}, footer)
-    return replace(source, notes=notes + source.notes)
+    part = Lists(columns, len(lines), lines, len(body) - len(lines))
+    source = layout.source([part], {"format": "xlsx", "sheet": sheet}, footer)
+    return replace(source, marks=part.marks(), notes=notes + source.notes)
 
 
 def _check_unpacked(content: bytes, limits: Limits) -> None:
