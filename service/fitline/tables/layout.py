@@ -152,8 +152,8 @@ def find_layout(
             )
         names = [*positional_names(width - 1), "y"]
     numeric, lone = _numeric_columns(below, len(names)), expected.predicting and len(names) == 1
-    named = (cells, line) if header else (None, None)
-    return Layout(*named, names, numeric, first, lone, above, units)
+    given, at = (cells, line) if header else (None, None)
+    return Layout(given, at, names, numeric, first, lone, above, units)
 
 
 def _first_of_table(rows: Sequence[Row]) -> int:
