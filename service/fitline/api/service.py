@@ -5,7 +5,9 @@ from starlette.requests import Request
 from ..settings import Settings
 from ..store import Store
 from ..usecases.cache import Cache
+from ..usecases.jobs import Ledger
 from ..usecases.pool import Pool
+from .jobs import Jobs
 
 SCORERS = 2  # workers for files and curves, apart from training so that neither waits for the other
 
@@ -17,8 +19,11 @@ class Service:
         self.models = Cache(self.store, settings.max_cache_bytes)
         self.trainers = Pool(settings, settings.max_trainings)
         self.scorers = Pool(settings, SCORERS)
+        self.jobs = Jobs(Ledger(self.store.backend), self.trainers, self.models)
 
     async def close(self) -> None:
+        await self.jobs.finish()
+        self.models.close()
         await self.trainers.close()
         await self.scorers.close()
 

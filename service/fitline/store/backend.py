@@ -7,6 +7,8 @@ from typing import Protocol
 class Backend(Protocol):
     """Keys are paths with `/`. A failure is a FitlineError: `store_full`, `store_unavailable`."""
 
+    remote: bool  # stamps never change: whoever keeps a copy has to read again from time to time
+
     def read(self, key: str) -> bytes | None:
         """The current content, or None if there is none."""
 

@@ -11,6 +11,8 @@ from ..errors import DISK_FULL, FitlineError
 
 
 class Folder:
+    remote = False
+
     def __init__(self, root: str) -> None:
         self.root = Path(root).absolute()
         self._prefix = f"{self.root}/"

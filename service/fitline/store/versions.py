@@ -50,7 +50,7 @@ class Superseded(Exception):
 
 class Store:
     def __init__(self, location: str) -> None:
-        self.backend: Backend = Folder(location)
+        self.backend: Backend = _open(location)
 
     def names(self) -> list[str]:
         folders = (key.partition("/")[0] for key in self.backend.find("*/index.json"))
@@ -93,9 +93,11 @@ class Store:
 
         try:
             self._change(name, add)
-        except (Superseded, FitlineError):
-            with suppress(FitlineError):  # the swap may have landed before it failed
-                if version not in self.index(name).versions:
+        except (Superseded, FitlineError) as error:
+            # A swap that failed may have landed, and one that went unanswered may yet do so.
+            unanswered = getattr(error, "code", "") == "store_unavailable"
+            with suppress(FitlineError):
+                if not unanswered and version not in self.index(name).versions:
                     self.backend.remove(_file_key(name, version))
             raise
         return version
@@ -128,6 +130,16 @@ class Store:
             new = orjson.dumps(after, option=orjson.OPT_NON_STR_KEYS) if after.versions else None
             if self.backend.swap(index_key(name), old, new):
                 return before
+
+
+def _open(location: str) -> Backend:
+    if location.startswith("s3://"):
+        from .bucket import Bucket
+
+        return Bucket(location)
+    if "://" in location:
+        raise FitlineError("invalid_setting", "The store must be a folder or s3://bucket/prefix.")
+    return Folder(location)
 
 
 def _folder(name: str) -> str:

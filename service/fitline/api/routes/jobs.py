@@ -1,5 +1,47 @@
 """Routes that follow and cancel a training."""
 
-from fastapi import APIRouter
+import asyncio
+from asyncio import to_thread
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Path, Request, Response
+
+from ...errors import FitlineError
+from ...options import Options
+from ...replies import Job
+from ...usecases.jobs import Record
+from ..jobs import TICK_SECONDS
+from ..messages import JSON, options_of
+from ..openapi import operation
+from ..problems import describe
+from ..service import service_of
 
 router = APIRouter(tags=["Train"])
+Id = Annotated[str, Path(description="From the reply to a training with `Prefer: respond-async`.")]
+STORING_TICKS = 40  # how long a cancellation that came too late waits to tell the outcome
+
+
+@router.get("/jobs/{id}", **operation(None, Job))
+async def read_job(request: Request, id: Id) -> Response:
+    """A job's state and progress, and in the end its result or error."""
+    options_of(request, Options)
+    return job_reply(await to_thread(service_of(request).jobs.ledger.look, id))
+
+
+@router.delete("/jobs/{id}", **operation(None, Job))
+async def cancel_job(request: Request, id: Id) -> Response:
+    """Cancel a job. If the reply's state is `cancelled`, the job has stored nothing."""
+    options_of(request, Options)
+    for _ in range(STORING_TICKS):
+        if (record := await to_thread(service_of(request).jobs.ledger.cancel, id)).ended:
+            break
+        await asyncio.sleep(TICK_SECONDS)
+    return job_reply(record)
+
+
+def job_reply(record: Record, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    job = {name: getattr(record, name) for name in Job.model_fields}
+    if record.error:
+        job["error"] = describe(FitlineError(**record.error))
+    return Response(orjson.dumps(job), status, headers, JSON)

@@ -1,25 +1,48 @@
 """Routes that make a new version."""
 
+import re
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
-from ...options import Options, TrainOptions, UpdateOptions, check_names
-from ...replies import Trained
+from ...errors import FitlineError
+from ...options import Options, Query, TrainOptions, UpdateOptions, check_names, parse
+from ...replies import Job, Trained
 from ...usecases.context import Post
+from ...usecases.scratch import scratch_folder
 from ..bodies import Body
 from ..messages import query_of, respond
 from ..openapi import HOUSES, operation, table_body
 from ..service import service_of
+from .jobs import job_reply
 
 router = APIRouter(tags=["Train"])
+_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
+_PREFER = {
+    "name": "Prefer",
+    "in": "header",
+    "description": "`respond-async` answers at once with a job to follow.",
+    "schema": {"type": "string"},
+}
 
 
-@router.post("/train", **operation(TrainOptions, Trained, table_body(HOUSES, target="price"), 201))
+def _operation(options: type[Options], body: dict[str, Any]) -> dict[str, Any]:
+    job = {"description": "A job has started; `Location` names it.", "model": Job}
+    described = operation(options, Trained, body, 201, others={202: job})
+    described["openapi_extra"]["parameters"].append(_PREFER)
+    described["openapi_extra"]["requestBody"]["required"] = False  # `source` can stand for it
+    return described
+
+
+@router.post("/train", **_operation(TrainOptions, table_body(HOUSES, target="price")))
 async def train(request: Request) -> Response:
     """Fit a model to a table, and store it as a new version."""
     return await _run(request, "training:train", TrainOptions)
 
 
-@router.post("/update", **operation(UpdateOptions, Trained, table_body(HOUSES[:2]), 201))
+@router.post("/update", **_operation(UpdateOptions, table_body(HOUSES[:2])))
 async def update(request: Request) -> Response:
     """Make a new version that has also learned from these rows."""
     return await _run(request, "training:update", UpdateOptions)
@@ -28,8 +51,26 @@ async def update(request: Request) -> Response:
 async def _run(request: Request, task: str, schema: type[Options]) -> Response:
     service, query = service_of(request), query_of(request)
     check_names(schema, (name for name, _ in query))
-    with service.trainers.place():
-        async with (await Body(request).read_start()).spool() as upload:
-            trained: Trained = await service.trainers.run(task, Post(query, upload))
+    if as_job := any(map(_ASYNC.search, request.headers.getlist("prefer"))):
+        _check_values(schema, query)
+    async with AsyncExitStack() as held:
+        held.enter_context(service.trainers.place())
+        upload = await held.enter_async_context((await Body(request).read_start()).spool())
+        if service.settings.data_root and not upload.scratch:  # a small body may name a `source`
+            upload = replace(upload, scratch=await held.enter_async_context(scratch_folder()))
+        if as_job:
+            record = await service.jobs.start(task, Post(query, upload), held)
+            headers = {"Location": f"/jobs/{record.id}", "Preference-Applied": "respond-async"}
+            return job_reply(record, 202, headers)
+        trained: Trained = await service.trainers.run(task, Post(query, upload))
     service.models.forget(trained.model)
     return respond(trained, 201, Location=f"/models/{trained.model}?version={trained.version}")
+
+
+def _check_values(schema: type[Options], query: Query) -> None:
+    """Refuse now what could only become a failed job."""
+    try:
+        parse(schema, query)
+    except FitlineError as error:
+        if error.code != "unused_option":  # the body's options may yet give it a use
+            raise

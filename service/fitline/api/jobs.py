@@ -1,0 +1,92 @@
+"""Trainings that go on after their request has been answered."""
+
+import asyncio
+import time
+from asyncio import to_thread
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from typing import Any
+
+from ..errors import FitlineError
+from ..replies import Trained
+from ..usecases.cache import Cache
+from ..usecases.context import Post
+from ..usecases.jobs import BEAT_SECONDS, Ledger, Record
+from ..usecases.pool import Pool, WorkerBug
+from ..usecases.worker import trace
+from . import telemetry
+from .problems import as_error
+
+TICK_SECONDS = 0.25  # how soon progress shows, and a cancelled job stops
+SWEEP_SECONDS = 3600
+OUTAGE_SECONDS = 60  # how long an outcome waits for the store to come back
+
+
+class Jobs:
+    """The jobs that this process runs."""
+
+    def __init__(self, ledger: Ledger, trainers: Pool, models: Cache) -> None:
+        self.ledger, self._trainers, self._models = ledger, trainers, models
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._swept = 0.0
+
+    async def start(self, task: str, post: Post, held: AsyncExitStack) -> Record:
+        """The job takes over what the request `held`, until it ends."""
+        record = await to_thread(self.ledger.open)
+        self._spawn(self._run(record, task, post, held.pop_all()))
+        if time.time() - self._swept > SWEEP_SECONDS:
+            self._swept = time.time()
+            self._spawn(to_thread(self.ledger.sweep))
+        return record
+
+    async def finish(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _run(self, record: Record, task: str, post: Post, held: AsyncExitStack) -> None:
+        def note(stage: str, share: float) -> None:
+            nonlocal record
+            record = record.at(stage, share)
+
+        def beat(stored: Record) -> Record:
+            if record.state == "running":
+                progress = max(stored.progress, record.progress)
+                stored = replace(stored, state="running", stage=record.stage, progress=progress)
+            due = time.time() - stored.beat > BEAT_SECONDS
+            return replace(stored, beat=time.time()) if due else stored
+
+        async with held:
+            call = self._trainers.run("jobs:run", record.id, task, post, progress=note)
+            work = asyncio.create_task(call)
+            while not (await asyncio.wait([work], timeout=TICK_SECONDS))[0]:
+                with suppress(FitlineError):  # the work may well outlast an outage
+                    if (await to_thread(self.ledger.change, record.id, beat)).ended:
+                        work.cancel()
+                        await asyncio.wait([work])
+        if not work.cancelled():
+            await self._record(record.id, self._outcome(record.id, work))
+
+    def _outcome(self, job: str, work: asyncio.Task[Trained]) -> Callable[[Record], Record]:
+        try:
+            trained = work.result()
+        except Exception as cause:
+            error, facts = as_error(cause), dict[str, Any]()
+            if error is not cause:
+                facts["trace"] = cause.args[0] if isinstance(cause, WorkerBug) else trace(cause)
+            telemetry.log("error" if facts else "info", job=job, error=error.code, **facts)
+            return lambda record: record.failed(error)
+        self._models.forget(trained.model)
+        return lambda record: record.succeeded(trained.model_dump())
+
+    async def _record(self, job: str, outcome: Callable[[Record], Record]) -> None:
+        deadline = time.monotonic() + OUTAGE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(FitlineError):
+                await to_thread(self.ledger.change, job, outcome)
+                return
+            await asyncio.sleep(TICK_SECONDS)
