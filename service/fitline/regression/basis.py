@@ -14,6 +14,8 @@ from .polynomials import Family, Monomials, monomials
 # No real level starts with a space.
 GAP_LEVEL = " missing"
 POOLED_LEVEL = " other"
+# Values that differ by less than this share of their size, as 0.1 + 0.2 and 0.3 do, are the same.
+DATA_ROUNDING = 4 * float(np.finfo(float).eps)
 
 
 def level_order(level: str) -> tuple[bool, float, str]:
@@ -62,7 +64,9 @@ class Basis:
     @cached_property
     def span(self) -> Family:
         """Like `family`, but with scale 0 for a constant: true on the rows, and only there."""
-        return Family((self.high + self.low) / 2, (self.high - self.low) / 2, chebyshev=True)
+        center, half = (self.high + self.low) / 2, (self.high - self.low) / 2
+        half[half <= DATA_ROUNDING * abs(center)] = 0
+        return Family(center, half, chebyshev=True)
 
     @cached_property
     def family(self) -> Family:

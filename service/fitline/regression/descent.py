@@ -64,7 +64,8 @@ class Objective:
     @cached_property
     def a(self) -> Array:
         ridge = [np.diag(self.penalty.l2**0.5 * self.penalised)] if self.penalty.l2 else []
-        return np.vstack([self.design.matrix, *ridge]) / sqrt(self.summary.rows)
+        a: Array = np.vstack([self.design.matrix, *ridge])
+        return a / sqrt(self.summary.rows)
 
     @cached_property
     def b(self) -> Array:
@@ -138,10 +139,8 @@ class Objective:
         shrink = rate * self.penalty.l1 * self.penalised if self.penalty.l1 else None
 
         def step(theta: Array, residual: Array) -> Array:
-            theta = theta - pull.dot(residual)
-            if shrink is not None:
-                theta -= theta.clip(-shrink, shrink)
-            return theta
+            moved: Array = theta - pull.dot(residual)
+            return moved if shrink is None else moved - moved.clip(-shrink, shrink)
 
         theta = previous = np.zeros(a.shape[1])
         run = 0

@@ -111,7 +111,7 @@ def scaler(summary: Summary, form: Form) -> Family:
 
 def scaled_design(summary: Summary, form: Form) -> Design:
     """The terms that penalties and descent see: scale, raise to powers, and scale again."""
-    family = scaler(summary, form)
+    family = scaler(summary, form) if form.degree else Family.raw(len(summary.basis.low))
     design = _design(summary.at_degree(form.degree), form, family)
     if form.scaling == "none":
         return design

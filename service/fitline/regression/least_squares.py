@@ -7,14 +7,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .arrays import Array, Index
+from .basis import DATA_ROUNDING
 from .design import Design
 from .factor import back_substitute, invert, triangular
 
 # Stable terms are of size 1. One that earlier terms explain to within this is aliased: rounding
 # leaves about 1e-15, and Longley's and Filip's hardest terms have more than 1e-3 of their own.
 RANK_TOLERANCE = 1e-10
-# Values far from zero carry rounding of their own, which a narrow range magnifies.
-DATA_ROUNDING = 4 * float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def least_squares(design: Design, l2: float = 0.0) -> Solution:
 def _tolerances(design: Design) -> Array:
     basis, family = design.summary.basis, design.family
     tolerances = np.full(basis.size, RANK_TOLERANCE)
-    if basis.shape.degree:
+    if basis.shape.degree:  # a narrow range far from zero magnifies the values' own rounding
         tolerances[1 : 1 + len(basis.low)] += DATA_ROUNDING * abs(family.center) / family.scale
     return tolerances[design.columns]
 

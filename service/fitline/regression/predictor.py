@@ -170,11 +170,10 @@ class Predictor:
         that make the row least unusual, as measured by `precision`."""
         family, variance = self.basis.family, np.zeros(x.shape[1])
         for features, at in _patterns(unknown):
-            known, others = (
-                x[:, at],
-                (None if flags is None else flags[:, at], [c[at] for c in columns]),
-            )
-            distance = Encoded(family.table(known, 1), *others).times(self._precision)
+            known, gaps = x[:, at], None if flags is None else flags[:, at]
+            others = gaps, [column[at] for column in columns]
+            linear = Encoded(family.table(known, 1), gaps, [c + self._shift for c in others[1]])
+            distance = linear.times(self._precision)
             inverse = np.linalg.pinv(self._precision[1 + features]) * family.scale[features]
             known[features] -= (distance @ inverse).T
             x[:, at] = known
@@ -194,6 +193,11 @@ class Predictor:
             self.means[g] @ matrix[g.start + shift : g.stop + shift] for g in self.basis.groups
         ]
         return np.concatenate([matrix, np.repeat(averages, 2, axis=0)]) if averages else matrix
+
+    @property
+    def _shift(self) -> int:
+        """From a 0/1 column's place in the basis to its row of `precision`."""
+        return len(self.precision) - self.basis.size
 
     @cached_property
     def _beta(self) -> Array:

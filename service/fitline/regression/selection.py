@@ -43,11 +43,9 @@ def search(parts: Parts, form: Form, l1: float | None, l2: float | None) -> Sear
     return Search(form, penalties, np.array(errors).reshape(-1, len(penalties)))
 
 
-def search_degrees(
-    parts: Parts, form: Form, l1: float | None, l2: float | None, top: int
-) -> list[Search]:
-    """From degree 0 to `top`."""
-    return [search(parts, replace(form, degree=degree), l1, l2) for degree in range(top + 1)]
+def search_degrees(parts: Parts, form: Form, l1: float | None, l2: float | None) -> list[Search]:
+    """From degree 0 to the form's."""
+    return [search(parts, replace(form, degree=d), l1, l2) for d in range(form.degree + 1)]
 
 
 def choose_degree(searches: Sequence[Search], variance: float) -> Search:
@@ -57,4 +55,5 @@ def choose_degree(searches: Sequence[Search], variance: float) -> Search:
     best = int(errors.mean(axis=1).argmin())
     excess = errors - errors[best]
     close = excess.mean(axis=1) <= excess.std(axis=1, ddof=1) / np.sqrt(errors.shape[1])
-    return searches[best and 1 + int(close[1:].argmax())]
+    good = (each for each, ok in zip(searches, close, strict=True) if ok and each.form.degree)
+    return next(good) if searches[best].form.degree else searches[best]

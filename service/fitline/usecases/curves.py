@@ -1,5 +1,6 @@
 """Error against degree, penalty and number of rows, all from the stored summaries."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..regression.split import Parts
 from ..regression.summary import merge
 from ..replies import DegreeCurve, LearningCurve, PenaltyCurve
 from .context import Context
-from .recipe import Recipe, penalties
+from .recipe import Recipe, penalties, top_degree
 from .stored import Stored
 
 
@@ -20,8 +21,8 @@ def degree_curve(context: Context, asked: Pinned) -> DegreeCurve:
     stored = Stored.load(context, asked)
     parts, options, top = stored.parts, stored.requested, stored.form.degree
     if options.degree == "auto":
-        top = min(options.max_degree, parts.train.basis.shape.degree)
-    searches = search_degrees(parts, stored.form, *penalties(options), top)
+        top = top_degree(parts, options)
+    searches = search_degrees(parts, replace(stored.form, degree=top), *penalties(options))
     fits = [minimise(parts.train, each.form, each.penalties[each.best]) for each in searches]
     errors = _errors(parts, fits, [each.errors[:, each.best] for each in searches])
     if not any(stored.penalty):  # nested least squares: the error cannot rise, but rounding can

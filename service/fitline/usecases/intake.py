@@ -137,25 +137,30 @@ def learn_encoding(
     context: Context, shares: list[Share], intake: Intake, split: Split, max_levels: int | None
 ) -> tuple[Array, Intake]:
     """From the training part alone: each numeric feature's mean, and the levels to keep."""
-    totals: Array = np.zeros((2, 1))
+    tallies = []
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for sums, levels in context.stage("encoding")(partial(_tally, intake, split), shares):
-        totals = totals + sums
+    for tally, levels in context.stage("encoding")(partial(_tally, intake, split), shares):
+        tallies.append(tally)
         for c, counted in enumerate(levels):
             counts[c].update(counted)
+    sums, weights, lows, highs = np.stack(tallies, axis=1)
+    # A sum's rounding must not move a constant's mean off its one value.
+    means = (sums.sum(axis=0) / weights.sum(axis=0)).clip(lows.min(axis=0), highs.max(axis=0))
     kept = tuple(_commonest(counted, max_levels) for counted in counts.values())
-    return totals[0] / np.where(totals[1], totals[1], 1), replace(intake, kept=kept)
+    return np.nan_to_num(means), replace(intake, kept=kept)
 
 
 def _tally(intake: Intake, split: Split, share: Share) -> tuple[Array, list[Counter[str]]]:
     rows = share.learned(intake, split, hold_out=False)
-    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-    present = ~np.isnan(rows.numbers)
+    x, weight = rows.numbers, np.ones(len(rows)) if rows.weight is None else rows.weight
+    present = ~np.isnan(x)
+    sums = np.where(present, x, 0) @ weight, present @ weight
+    ends = np.fmin.reduce(x, axis=1, initial=np.inf), np.fmax.reduce(x, axis=1, initial=-np.inf)
     counts = [Counter[str]() for _ in rows.levels]
     for counted, codes, names in zip(counts, rows.codes, rows.levels, strict=True):
         for name, count in zip(names, np.bincount(codes).tolist(), strict=False):
             counted[name] += count
-    return np.array([np.where(present, rows.numbers, 0) @ weight, present @ weight]), counts
+    return np.array([*sums, *ends]), counts
 
 
 def _commonest(counts: Counter[str], limit: int | None) -> tuple[str, ...] | None:

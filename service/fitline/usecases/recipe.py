@@ -6,7 +6,7 @@ from ..errors import FitlineError
 from ..limits import Limits
 from ..options import TOLERANCE, Fitting
 from ..regression.descent import Descent, Objective, Schedule
-from ..regression.design import Form
+from ..regression.design import Form, stable_design
 from ..regression.fit import Fit, minimise
 from ..regression.penalties import Penalty
 from ..regression.selection import Search, choose_degree, search, search_degrees
@@ -54,11 +54,22 @@ def select(parts: Parts, options: Fitting, degree: int | None) -> Search:
         name = "degree" if degree is None else "l1" if l1 is None else "l2"
         detail = f"Choosing {name} takes at least 3 training rows. Give it a number, or add rows."
         raise FitlineError("too_few_rows", detail, option=name)
+    form = form_of(options, top_degree(parts, options) if degree is None else degree)
+    if _is_empty(parts, form):
+        raise FitlineError("no_features", "With no intercept and degree 0 nothing is left to fit.")
     if degree is not None:
-        return search(parts, form_of(options, degree), l1, l2)
-    top = min(options.max_degree, parts.train.basis.shape.degree)
-    searches = search_degrees(parts, form_of(options, top), l1, l2, top)
+        return search(parts, form, l1, l2)
+    searches = [s for s in search_degrees(parts, form, l1, l2) if not _is_empty(parts, s.form)]
     return choose_degree(searches, parts.train.variances[-1])
+
+
+def top_degree(parts: Parts, options: Fitting) -> int:
+    """The highest that `auto` tries."""
+    return min(options.max_degree, parts.train.basis.shape.degree)
+
+
+def _is_empty(parts: Parts, form: Form) -> bool:
+    return not form.intercept and not len(stable_design(parts.train, form).columns)
 
 
 @dataclass(frozen=True)

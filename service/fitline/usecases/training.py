@@ -135,8 +135,6 @@ def _shape(
             f"is {limits.max_terms}. {way_out}"
         )
         raise FitlineError("too_many_terms", detail)
-    if not options.intercept and not terms(degree):
-        raise FitlineError("no_features", "With no intercept and degree 0 nothing is left to fit.")
     most_folds = min(MAX_FOLDS, FOLDS_AT_TERM_LIMIT * limits.max_terms**2 // max(count, 1) ** 2)
     if min(options.folds, dataset.rows) > most_folds:
         detail = f"A model of this size can have at most {most_folds} folds. Ask for fewer."
