@@ -133,3 +133,9 @@ def test_with_scratch_each_piece_is_parsed_once(monkeypatch, tmp_path):
 def test_real_files_are_read_as_they_are(file, target, rows, left_out, reference_data):
     dataset = survey(reference_data / "real" / file, target=target)
     assert (dataset.rows, [note["column"] for note in dataset.notes]) == (rows, left_out)
+
+
+def test_with_no_target_every_column_is_typed():
+    dataset = survey("city,y\nOslo,1\nRome,2\n", target=None)
+    assert values(dataset) == {"city": ["Oslo", "Rome"], "y": [1, 2]}
+    assert survey("id\n1\n2\n3\n4\n5\n6\n", target=None).columns == ()

@@ -113,7 +113,7 @@ class Survey:
 
 def totals_notes(dataset: Dataset) -> list[Note]:
     """A last row that is the sum of the others, with no label that gave it away."""
-    if len(dataset.pieces) > 1 or dataset.rows < _ROWS_TO_SUM:
+    if len(dataset.pieces) > 1 or dataset.rows < _ROWS_TO_SUM or not dataset.columns:
         return []
     numbers = dataset.pieces[0].load().numbers
     with np.errstate(all="ignore"):

@@ -33,16 +33,16 @@ class Table:
     def survey(
         self,
         *,
-        target: str,
+        target: str | None,
         features: Sequence[str] | None = None,
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
         weight: str | None = None,
         map: Map = builtins.map,
     ) -> Dataset:
-        """Type the columns from all rows. They come out as features, target, then any weight."""
-        named = [target, *(features or ()), *ignore, *categorical, *([weight] if weight else [])]
-        source = self.open(Expected(frozenset(fold(name) for name in named)))
+        """Type the columns from all rows. They come out as features, then any target and weight."""
+        named = [target, weight, *(features or ()), *ignore, *categorical]
+        source = self.open(Expected(frozenset(fold(name) for name in named if name)))
         survey = self._plan(source, target, features, ignore, categorical, weight)
         seen, results = _scan(survey, source, map)
         late_comma = any("," in evidence.marks for evidence in seen.values())
@@ -91,14 +91,16 @@ class Table:
     def _plan(
         self,
         source: Source,
-        target: str,
+        target: str | None,
         features: Sequence[str] | None,
         ignore: Sequence[str],
         categorical: Sequence[str],
         weight: str | None,
     ) -> Survey:
         find = _Finder(source.names)
-        if source.y_apart and not find.matches(target):
+        if target is None:
+            numeric = []
+        elif source.y_apart and not find.matches(target):
             numeric = [("y", target.strip())]
         else:
             numeric = [(find(target), find(target))]
