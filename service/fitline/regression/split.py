@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Index
 from .summary import Summary, merge
 
 HOLD_OUT = 0  # folds are numbered from 1
@@ -29,27 +30,25 @@ class Split:
         return int(Fraction(repr(self.test_size)) * rows)
 
     def parts(self, start: int, stop: int) -> NDArray[np.uint8]:
-        """The part of each row at the positions from `start` to `stop`, which must be more."""
+        """The part of each row at the positions from `start` up to `stop`."""
         if not self.shuffle:
-            return self._in_order(self.first, self.last, np.arange(start, stop))
-        edges = range(start - (start - self.first) % BLOCK, stop, BLOCK)
+            return self._deal(self._edges(self.first, self.last).clip(start, stop))
         blocks = []
-        for edge in edges:
-            end = min(edge + BLOCK, self.last)
-            shuffled = edge + np.random.default_rng([self.seed, edge]).permutation(end - edge)
-            blocks.append(self._in_order(edge, end, shuffled[max(start - edge, 0) : stop - edge]))
+        for edge in range(start - (start - self.first) % BLOCK, stop, BLOCK):
+            block = self._deal(self._edges(edge, min(edge + BLOCK, self.last)))
+            order = np.random.default_rng([self.seed, edge]).permutation(len(block))
+            blocks.append(block[order[max(start - edge, 0) : stop - edge]])
         return np.concatenate(blocks)
 
-    def _in_order(self, start: int, stop: int, positions: NDArray[np.int64]) -> NDArray[np.uint8]:
-        """Fold after fold and then the hold-out, sized to keep the running shares even."""
+    def _edges(self, start: int, stop: int) -> Index:
+        """Cut a stretch into the folds and then the hold-out, keeping the running shares even."""
         before, after = (rows - self.held_out(rows) for rows in (start, stop))
-        parts = np.zeros(len(positions), np.uint8)
-        for fold in range(self.folds):
-            ahead = self.folds - 1 - fold
-            size = (after + ahead) // self.folds - (before + ahead) // self.folds
-            parts[(positions >= start) & (positions < start + size)] = fold + 1
-            start += size
-        return parts
+        ahead = np.arange(self.folds)[::-1]
+        sizes = (after + ahead) // self.folds - (before + ahead) // self.folds
+        return np.concatenate([[start], start + sizes.cumsum(), [stop]])
+
+    def _deal(self, edges: Index) -> NDArray[np.uint8]:
+        return np.array([*range(1, self.folds + 1), HOLD_OUT], np.uint8).repeat(np.diff(edges))
 
 
 @dataclass(frozen=True)
