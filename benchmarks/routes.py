@@ -13,6 +13,7 @@ from benchmarks.report import Row
 from benchmarks.run import Run, check
 from benchmarks.scale import verify
 from benchmarks.tables import Table
+from fitline import Client
 
 ROUTES = [  # method, path, and what a right reply must contain
     ("GET", "/evaluate", b'"cross_validation"'),
@@ -62,8 +63,6 @@ def clients(run: Run) -> Iterator[Row]:
 
 
 def client_rows(run: Run, server: servers.Server, table: Table) -> Iterator[Row]:
-    from fitline import Client
-
     client, file = Client(server.url), table.file()
     frame = pd.read_csv(file)
     x = frame.drop(columns="y")
@@ -73,17 +72,21 @@ def client_rows(run: Run, server: servers.Server, table: Table) -> Iterator[Row]
         command = [servers.FITLINE, *words, "--url", server.url, "--json"]
         return subprocess.check_output(command, env=servers.ENVIRONMENT, timeout=300)
 
-    def stored(_) -> None:
-        verify(table, server.json("/models/default"))
+    def trained(reply) -> None:
+        verify(table, reply.model_dump())
 
     def predicted(reply) -> None:
         check(reply.predictions, expected)
 
     for work, call, accept in [
-        ("`Client.train` on a path", partial(client.train, file, target="y"), stored),
-        ("`Client.train` on a frame", partial(client.train, frame, target="y"), stored),
+        ("`Client.train` on a path", partial(client.train, file, target="y"), trained),
+        ("`Client.train` on a frame", partial(client.train, frame, target="y"), trained),
         ("`Client.predict` on a frame", partial(client.predict, x), predicted),
-        ("`fitline train`", partial(shell, "train", file, "--target", "y"), stored),
+        (
+            "`fitline train`",
+            partial(shell, "train", file, "--target", "y"),
+            lambda output: verify(table, json.loads(output)),
+        ),
         (
             "`fitline predict`",
             partial(shell, "predict", file),

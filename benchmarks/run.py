@@ -38,7 +38,7 @@ class Run:
 
     @property
     def seconds(self) -> int:
-        return 1 if self.quick else 4
+        return 1 if self.quick else 3
 
     def time(self, work: Callable[[], Any], verify: Callable[[Any], object]) -> float:
         """Median milliseconds of `work`, after a first call whose answer `verify` must accept.
