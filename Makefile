@@ -16,7 +16,7 @@ lint: .venv/has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 bench: .venv/has-bench .venv-clients/ready
 	$(BIN)/python -m benchmarks $(ARGS)
