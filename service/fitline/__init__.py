@@ -1,1 +1,18 @@
-"""A REST service for linear regression."""
+"""A REST service for linear regression, and its Python `Client`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .client import Client
+    from .errors import FitlineError
+
+__all__ = ["Client", "FitlineError"]
+_MODULES = {"Client": ".client", "FitlineError": ".errors"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported at first use, so that the server and its workers do not pay for the client."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
