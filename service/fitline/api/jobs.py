@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from asyncio import to_thread
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import FitlineError
 from ..replies import Trained
@@ -20,29 +20,39 @@ from .problems import as_error
 
 TICK_SECONDS = 0.25  # how soon progress shows, and a cancelled job stops
 SWEEP_SECONDS = 3600
-OUTAGE_SECONDS = 60  # how long an outcome waits for the store to come back
+THREADS = 64  # of their own: in an outage, jobs would tie up those that other requests need
+T = TypeVar("T")
 
 
 class Jobs:
-    """The jobs that this process runs."""
+    """Runs this process's jobs, and reads or cancels those of any."""
 
     def __init__(self, ledger: Ledger, trainers: Pool, models: Cache) -> None:
-        self.ledger, self._trainers, self._models = ledger, trainers, models
+        self._ledger, self._trainers, self._models = ledger, trainers, models
         self._tasks: set[asyncio.Task[None]] = set()
-        self._swept = 0.0
+        self._threads, self._swept = ThreadPoolExecutor(THREADS), 0.0
 
     async def start(self, task: str, post: Post, held: AsyncExitStack) -> Record:
         """The job takes over what the request `held`, until it ends."""
-        record = await to_thread(self.ledger.open)
+        record = await self._call(self._ledger.open)
         self._spawn(self._run(record, task, post, held.pop_all()))
         if time.time() - self._swept > SWEEP_SECONDS:
             self._swept = time.time()
-            self._spawn(to_thread(self.ledger.sweep))
+            self._spawn(self._call(self._ledger.sweep))
         return record
+
+    async def look(self, job: str) -> Record:
+        return await self._call(self._ledger.look, job)
+
+    async def cancel(self, job: str) -> Record:
+        return await self._call(self._ledger.cancel, job)
 
     async def finish(self) -> None:
         if self._tasks:
             await asyncio.wait(self._tasks)
+
+    async def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
@@ -65,11 +75,12 @@ class Jobs:
             work = asyncio.create_task(call)
             while not (await asyncio.wait([work], timeout=TICK_SECONDS))[0]:
                 with suppress(FitlineError):  # the work may well outlast an outage
-                    if (await to_thread(self.ledger.change, record.id, beat)).ended:
+                    if (await self._call(self._ledger.change, record.id, beat)).ended:
                         work.cancel()
                         await asyncio.wait([work])
         if not work.cancelled():
-            await self._record(record.id, self._outcome(record.id, work))
+            with suppress(FitlineError):  # unrecorded, the job will show as one that died
+                await self._call(self._ledger.insist, record.id, self._outcome(record.id, work))
 
     def _outcome(self, job: str, work: asyncio.Task[Trained]) -> Callable[[Record], Record]:
         try:
@@ -82,11 +93,3 @@ class Jobs:
             return lambda record: record.failed(error)
         self._models.forget(trained.model)
         return lambda record: record.succeeded(trained.model_dump())
-
-    async def _record(self, job: str, outcome: Callable[[Record], Record]) -> None:
-        deadline = time.monotonic() + OUTAGE_SECONDS
-        while time.monotonic() < deadline:
-            with suppress(FitlineError):
-                await to_thread(self.ledger.change, job, outcome)
-                return
-            await asyncio.sleep(TICK_SECONDS)

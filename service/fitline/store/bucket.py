@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import FitlineError
-from ..limits import MIB
 from . import s3
 
 PATIENCE = 2  # seconds for an answer: in an outage a quick refusal serves the caller best
-UPLOAD_PATIENCE = 300  # the answer to a large write comes only after all of it is sent
+# A write follows a read, which finds an outage first. It may be large, and SeaweedFS makes writers
+# that meet on one key wait for seconds.
+WRITE_PATIENCE = 120
 RETRIES = 2
 
 
@@ -79,9 +80,8 @@ class Bucket:
         return _Object()
 
     def _put(self, key: str, content: bytes, tag: str | None, writer: str) -> bool:
-        client = s3.connect(self._url, PATIENCE if len(content) < MIB else UPLOAD_PATIENCE, 0)
         with suppress(*s3.UNMET):
-            client.put(
+            s3.connect(self._url, WRITE_PATIENCE, 0).put(
                 key,
                 content,
                 mode={"e_tag": tag} if tag else "create",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FAILURES = (BaseError, OSError, ValueError)
 UNMET = (AlreadyExistsError, PreconditionError)  # a request's condition did not hold
 _CAUSE = re.compile(
-    r"<Code>(\w+)|status code: (\d+ [\w ]+)|(Connection refused|timed out|BadScheme)"
+    r"<Code>(\w+)|status code: (\d+ [\w ]+)|(Connection refused|TimedOut|BadScheme)"
 )
 
 

@@ -17,6 +17,7 @@ from .context import Context, Post
 
 BEAT_SECONDS = 2
 SILENCE_SECONDS = 10  # several beats, and room for replicas' clocks to differ a little
+OUTAGE_SECONDS = 60  # how long finished work waits for the store to come back
 KEEP_SECONDS = 24 * 3600
 _FOLDER = "_jobs/"  # no model's name starts with _
 _ID = re.compile("[0-9a-f]{32}")
@@ -84,6 +85,17 @@ class Ledger:
             if self._backend.swap(_FOLDER + job, old, orjson.dumps(after)):
                 return after
 
+    def insist(self, job: str, change: Callable[[Record], Record]) -> Record:
+        """As `change`, but wait out a short outage."""
+        deadline = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            try:
+                return self.change(job, change)
+            except FitlineError as error:
+                if error.code != "store_unavailable" or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.5)
+
     def look(self, job: str) -> Record:
         return self.change(job, self._unless_silent)
 
@@ -141,7 +153,7 @@ def run(context: Context, job: str, task: str, post: Post) -> Any:
     def progress(stage: str, share: float) -> None:
         if stage == "storing":
             ledger = Ledger(context.store.backend)
-            if ledger.change(job, lambda r: replace(r.at(stage, share), committed=True)).ended:
+            if ledger.insist(job, lambda r: replace(r.at(stage, share), committed=True)).ended:
                 raise FitlineError("cancelled", "The job was cancelled.")
         context.progress(stage, share)
 

@@ -1,7 +1,6 @@
 """Routes that follow and cancel a training."""
 
 import asyncio
-from asyncio import to_thread
 from typing import Annotated
 
 import orjson
@@ -26,7 +25,7 @@ STORING_TICKS = 40  # how long a cancellation that came too late waits to tell t
 async def read_job(request: Request, id: Id) -> Response:
     """A job's state and progress, and in the end its result or error."""
     options_of(request, Options)
-    return job_reply(await to_thread(service_of(request).jobs.ledger.look, id))
+    return job_reply(await service_of(request).jobs.look(id))
 
 
 @router.delete("/jobs/{id}", **operation(None, Job))
@@ -34,7 +33,7 @@ async def cancel_job(request: Request, id: Id) -> Response:
     """Cancel a job. If the reply's state is `cancelled`, the job has stored nothing."""
     options_of(request, Options)
     for _ in range(STORING_TICKS):
-        if (record := await to_thread(service_of(request).jobs.ledger.cancel, id)).ended:
+        if (record := await service_of(request).jobs.cancel(id)).ended:
             break
         await asyncio.sleep(TICK_SECONDS)
     return job_reply(record)

@@ -1,0 +1,118 @@
+"""Replicas on a bucket that goes away."""
+
+import signal
+from contextlib import contextmanager
+
+import pytest
+from tests.buckets import eventually, relay, seaweed
+from tests.servers import Api, running
+
+LINE = {"x": [1, 2, 3, 4], "y": [2, 4, 6, 8]}
+STEEPER = {"x": [1, 2, 3, 4], "y": [3, 6, 9, 12]}
+
+
+@pytest.fixture(scope="module")
+def network():
+    with relay() as between:
+        yield between
+
+
+@pytest.fixture(scope="module")
+def replicas(network):
+    url = seaweed().new_url()
+    with running(url, network.env) as one, running(url, seaweed().env) as other:
+        yield one, other
+
+
+@contextmanager
+def cut(network):
+    network.fault = lambda *_: True
+    try:
+        yield
+    finally:
+        network.fault = lambda *_: False
+
+
+def test_replicas_predict_and_stay_ready_while_s3_is_stopped(replicas):
+    apis = [Api(replica.http, "stopped") for replica in replicas]
+    apis[0].train(LINE)
+    for api in apis:
+        api.predict({"x": 1})
+    seaweed().process.send_signal(signal.SIGSTOP)
+    try:
+        assert apis[1].train(LINE, fails=503)["code"] == "store_unavailable"
+        for api in apis:
+            assert api.predict({"x": 2})["predictions"] == pytest.approx([4])
+            assert api.predict(b"x\n2\n3\n")["predictions"] == pytest.approx([4, 6])
+            assert api.post("/evaluate", b"x,y\n2,5\n")["mse"] == pytest.approx(1)
+            assert api.http.get("/readyz").status_code == 200
+    finally:
+        seaweed().process.send_signal(signal.SIGCONT)
+    assert apis[1].train(STEEPER)["version"] == 2
+    eventually(lambda: apis[0].predict({"x": 1})["version"] == 2)
+
+
+def test_what_needs_the_store_fails_clearly_in_an_outage(replicas, network):
+    api = Api(replicas[0].http, "cut")
+    api.train(LINE)
+    with cut(network):
+        replies = [
+            api.http.post("/predict?model=cut", json=[{"x": 1}]),
+            api.http.post("/train", json={"data": LINE}, headers={"Prefer": "respond-async"}),
+            api.http.put("/models/cut/live", json={"version": 1}),
+            api.http.delete("/models/cut"),
+            api.http.get("/models"),
+        ]
+    assert {(r.status_code, r.json()["code"]) for r in replies} == {(503, "store_unavailable")}
+    assert api.predict({"x": 1})["version"] == 1
+
+
+def test_an_idle_replica_fetches_a_new_version_before_it_is_asked(replicas, network):
+    idle, busy = (Api(replica.http, "idle") for replica in replicas)
+    busy.train(LINE)
+    idle.predict({"x": 1})
+    busy.train(STEEPER)
+
+    def polled_after_fetching():
+        paths = [path for _, path in network.requests if "/idle/" in path]
+        return any(path.endswith("/2.joblib") for path in paths[:-1])
+
+    eventually(polled_after_fetching)
+    with cut(network):
+        assert idle.predict({"x": 1})["version"] == 2
+
+
+def test_the_old_version_serves_until_the_new_one_can_be_fetched(replicas, network):
+    slow, other = (Api(replica.http, "slow") for replica in replicas)
+    other.train(LINE)
+    slow.predict({"x": 1})
+    network.fault = lambda method, path, _: path.endswith("/slow/2.joblib")
+    other.train(STEEPER)
+    eventually(lambda: any(path.endswith("/slow/2.joblib") for _, path in network.requests))
+    assert slow.predict({"x": 1})["version"] == 1
+    network.fault = lambda *_: False
+    eventually(lambda: slow.predict({"x": 1})["version"] == 2)
+
+
+def test_a_job_is_followed_from_another_replica(replicas):
+    one, other = (replica.http for replica in replicas)
+    started = one.post("/train?model=job", json={"data": LINE}, headers={"Prefer": "respond-async"})
+    result = eventually(lambda: other.get(started.headers["Location"]).json()["result"])
+    assert result["coefficients"] == pytest.approx({"x": 2})
+
+
+def test_a_job_that_ends_in_an_outage_waits_for_the_store(replicas, network):
+    def refused():
+        return [r for r in network.requests[start:] if r[0] == "GET" and "/_jobs/" in r[1]]
+
+    def cut_once_it_has_started(method, path, _):
+        if method == "PUT":
+            network.fault = lambda *_: True
+        return False
+
+    one, other = (replica.http for replica in replicas)
+    network.fault, start = cut_once_it_has_started, len(network.requests)
+    job = one.post("/train?model=patient", json={"data": LINE}, headers={"Prefer": "respond-async"})
+    eventually(lambda: len(refused()) > 20)
+    network.fault = lambda *_: False
+    assert eventually(lambda: other.get(job.headers["Location"]).json()["result"])["version"] == 1
