@@ -74,6 +74,9 @@ def test_arrays_count_by_position_whatever_their_size(client, model, rows, forma
     assert client.update(x, list(y), model=model).rows.used == 2 * rows
     assert "3 values" in refusal(client.predict, x[:, :2], model=model).detail
     assert refusal(client.train, x, y[1:], model=model).code == "invalid_table"
+    hidden = np.ma.masked_equal(x, x[1, 2])
+    notes = client.predict(hidden, model=model).notes
+    assert [(note["column"], note["rows"]) for note in notes] == [("b", [1])]
     x[0, 0] = np.inf
     assert refusal(client.predict, x, model=model).facts["status"] == 422
 

@@ -162,7 +162,7 @@ def test_gaps_in_features_that_depend_on_each_other_exactly(api):
 def test_a_model_near_the_term_limit_is_within_the_engines_depth_limits(api):
     table = pd.DataFrame(np.random.default_rng(0).uniform(size=(1500, 7)), columns=[*"abcdefy"])
     api.train(table, degree=6, method="ridge", l2=1, folds=2)
-    assert_agree(api, table.head(3), [in_sqlite, in_onnxruntime])
+    assert_agree(api, table.head(3), ENGINES[:3])
 
 
 def test_a_wide_model_gives_null_where_its_sql_has_no_branch(api):
@@ -213,6 +213,23 @@ def test_case_and_space_variants_of_levels(api):
 def test_numeric_codes_match_whatever_the_column_type(api, codes):
     api.train(b"code,y\n" + b"1,1\n020,5\n2.50,11\n7,3\n" * 3, categorical="code")
     assert_agree(api, pd.DataFrame({"code": codes}), ENGINES[:3])
+
+
+def test_thousands_of_levels_most_of_them_pooled(api):
+    shops = [f"Shop {n}" for n in range(3000)]
+    table = pd.DataFrame({"shop": shops + shops[:40] * 5, "y": np.arange(3200) % 40})
+    api.train(table, categorical="shop", max_levels=40)
+    assert_agree(api, pd.DataFrame({"shop": ["Shop 3", "SHOP 2999", "Shop x"]}), ENGINES[:3])
+
+
+def test_sql_defines_a_generated_column_over_decimals(api):
+    api.train({"x": [1, 2, 1, 2], "code": [7, 7, 9, 9], "y": [2, 4, 12, 14]}, categorical="code")
+    columns = f"x DECIMAL, code DECIMAL, y DOUBLE GENERATED ALWAYS AS ({export(api, 'sql').text})"
+    for connect in sqlite3.connect, duckdb.connect:
+        with closing(connect(":memory:")) as database:
+            database.execute(f"CREATE TABLE t ({columns})")
+            database.execute("INSERT INTO t (x, code) VALUES (1.5, 9)")
+            assert database.execute("SELECT y FROM t").fetchone() == pytest.approx((13,))
 
 
 def test_truth_values_and_stand_ins_for_gaps(api):

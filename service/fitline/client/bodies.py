@@ -44,11 +44,11 @@ class Body:
 @contextmanager
 def body_of(data: Any, y: Any, names: Names) -> Iterator[Body]:
     with ExitStack() as stack:
-        if y is not None and (isinstance(data, str | bytes | os.PathLike) or hasattr(data, "read")):
+        if y is not None and (isinstance(data, str | bytes | os.PathLike) or _is_file(data)):
             raise FitlineError("invalid_table", "A file holds its own target. Name it: target=...")
         if isinstance(data, str | os.PathLike):
             file = stack.enter_context(_open(Path(data)))
-        elif isinstance(data, io.IOBase | IO) or hasattr(type(data), "read"):
+        elif _is_file(data):
             file = getattr(data, "buffer", data)
         else:
             file = io.BytesIO(data if isinstance(data, bytes) else _encode(data, y, names))
@@ -59,6 +59,11 @@ def body_of(data: Any, y: Any, names: Names) -> Iterator[Body]:
             yield Body(start)
         else:
             yield Body(start + more, file, _size(file, len(start) + 1))
+
+
+def _is_file(data: Any) -> bool:
+    """A frame may have a column called `read`."""
+    return callable(getattr(data, "read", None))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -82,9 +87,11 @@ def _encode(data: Any, y: Any, names: Names) -> bytes:
         return b""
     y = None if y is None else _column(y)
     if hasattr(type(data), "columns"):
-        data = _columns(data)
+        data = _columns(data, list(data.columns))
+    elif isinstance(data, Mapping) and all(getattr(v, "shape", ()) for v in data.values()):
+        data = _columns(data, list(data))
     elif hasattr(data, "__array__"):
-        data = np.asarray(data)
+        data = _array(data)
     if isinstance(data, np.ndarray) and data.ndim in (1, 2) and data.size >= LARGE_CELLS:
         matrix = data.reshape(len(data), -1)
         features, target = names(matrix.shape[1])
@@ -102,9 +109,9 @@ class _Frame(dict[str, Any]):
     """A data frame's columns."""
 
 
-def _columns(frame: Any) -> _Frame:
-    columns = _Frame({str(name): _column(frame[name]) for name in frame.columns})
-    if len(columns) < len(frame.columns):
+def _columns(frame: Any, names: list[Any]) -> _Frame:
+    columns = _Frame({str(name): _column(frame[name]) for name in names})
+    if len(columns) < len(names):
         raise FitlineError("invalid_table", "Two columns have the same name. Rename one.")
     return columns
 
@@ -116,20 +123,27 @@ def _column(values: Any) -> Any:
     dtype = getattr(values, "dtype", None)
     if hasattr(values, "isna") and not (isinstance(dtype, np.dtype) and dtype.kind in "fiubM"):
         values = values.to_numpy(object, na_value=None)
-    array = np.asarray(values, None if hasattr(values, "__array__") else object)
+    array = _array(values) if hasattr(values, "__array__") else np.array(values, object)
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.dtype.kind in "Mm":
         array = array.astype(f"{array.dtype.kind}8[us]")
     return array if array.dtype.kind in "fiubM" else [None if v != v else v for v in array.tolist()]
 
 
+def _array(values: Any) -> Any:
+    masked = isinstance(values, np.ma.MaskedArray)
+    return np.array(values.tolist(), object) if masked else np.asarray(values)
+
+
 def _as_arrow(columns: Mapping[str, Any], target: str, y: Any) -> bytes:
-    if y is None:
-        return write_arrow(columns)
-    if target in columns or {len(y)} != set(map(len, columns.values())):
-        detail = f"y needs one value for each row, and the table no column called {target!r}."
-        raise FitlineError("invalid_table", detail)
-    return write_arrow({**columns, target: y})
+    if y is not None:
+        if target in columns:
+            detail = f"{target!r} is both in the table and beside it. Give it once."
+            raise FitlineError("invalid_table", detail)
+        columns = {**columns, target: y}
+    if len(set(map(len, columns.values()))) > 1:
+        raise FitlineError("invalid_table", "Each column, and y, needs one value for each row.")
+    return write_arrow(columns)
 
 
 def _plain(value: Any) -> Any:

@@ -17,6 +17,7 @@ from ..tables.levels import Levels
 from ..tables.spelling import parse_number
 
 _BITS = {"true": "1", "false": "0"}
+_PLACES = 3  # what DuckDB writes for a plain DECIMAL
 
 
 @dataclass(frozen=True)
@@ -53,17 +54,19 @@ class Category:
         for known in self.levels, dict.fromkeys(["", *self.column.missing_values], self.gap):
             reader = Levels(known)
             for level, slot in known.items():
-                slots[level] = slot
-                slots |= {str(v): slot for v in _variants(level) if reader.name(v) == level}
+                slots |= dict.fromkeys([level, *_variants(level, reader)], slot)
         return slots
 
 
-def _variants(level: str) -> list[str | float]:
+def _variants(level: str, reader: Levels) -> list[str]:
     cases = [level, level.lower(), level.upper(), level.title(), level.capitalize()]
-    forms: list[str | float] = [*cases, *(unicodedata.normalize("NFD", text) for text in cases)]
-    if (number := parse_number(level)) and (value := number.point) is not None:
-        forms += [f"{level}.0", f"{level}.00", value, int(value) if value.is_integer() else value]
-    return forms
+    texts = [*cases, *(unicodedata.normalize("NFD", text) for text in cases), f"{level}.0"]
+    texts = [text for text in texts if reader.name(text) == level]
+    value = number.point if (number := parse_number(level)) else None
+    if value is not None and reader.name(value) == level:
+        numerals = [str(value), *(f"{value:.{places}f}" for places in range(_PLACES + 1))]
+        texts += [text for text in numerals if float(text) == value]
+    return texts
 
 
 @dataclass(frozen=True)

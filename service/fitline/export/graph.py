@@ -8,7 +8,6 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from ..errors import FitlineError
 from ..tables.levels import level_key
 from .formula import Category, Formula, Number
 
@@ -78,9 +77,6 @@ Infer (t, unknown, distance, moves) => (filled) {
 
 
 def as_onnx(formula: Formula, features: Sequence[str], about: dict[str, str]) -> bytes:
-    if not features:
-        detail = "This model has no features, so a graph would have no input. Use json or sql."
-        raise FitlineError("not_exportable", detail)
     graph, output = _Graph(features), "prediction"
     while output in features:
         output += "_"

@@ -15,10 +15,12 @@ from ..limits import MIB
 from ..regression.arrays import Array
 from ..regression.polynomials import Term
 from ..tables.levels import level_key
-from ..tables.spelling import TRUTHS, quote
+from ..tables.spelling import quote
 from .formula import Category, Formula, Number
 
-SHORT_TEXT = MIB // 4  # what an engine plans in about a second
+# Characters, unless max_gaps asks for more. DuckDB plans a quarter of a million in about a second,
+# and a row with one gap is common enough to be worth a longer wait.
+ROOM_FOR_ONE_GAP, ROOM_FOR_MORE = 1_000_000, 250_000
 LONGEST_TEXT = 16 * MIB
 RUN = 40  # terms added in a row; both engines refuse an expression 1,000 deep
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
@@ -30,7 +32,7 @@ def as_sql(formula: Formula, max_gaps: int | None) -> str:
     writer = _Writer(formula)
     guards = [f"  WHEN {_unreadable(feature)} THEN NULL" for feature in features]
     value = _by_pattern(writer, formula.inferred, max_gaps) if formula.inferred else writer.value()
-    return "\n".join(["CASE", *guards, f"  ELSE {value}", "END"]) if guards else value
+    return "\n".join(["CASE", *guards, f"  ELSE {value}", "END"])
 
 
 def _by_pattern(writer: "_Writer", inferred: list[Number], max_gaps: int | None) -> str:
@@ -38,12 +40,13 @@ def _by_pattern(writer: "_Writer", inferred: list[Number], max_gaps: int | None)
     lines = [f"CASE {_joined(marks, ' || ')}"]
     for gaps in range(len(inferred) + 1):
         optional = gaps > 0 and max_gaps is None
-        room = (SHORT_TEXT if optional else LONGEST_TEXT) - sum(map(len, lines))
+        usual = ROOM_FOR_ONE_GAP if gaps == 1 else ROOM_FOR_MORE
+        room = (usual if optional else LONGEST_TEXT) - sum(map(len, lines))
         wanted = max_gaps is None or gaps <= max_gaps
         if wanted and (branches := _fitting(writer.branches(gaps), room)):
             lines += branches
         elif wanted and not optional:
-            detail = f"The SQL would be over {LONGEST_TEXT} characters. Lower max_gaps or use onnx."
+            detail = f"The SQL would pass {LONGEST_TEXT:,} characters. Lower max_gaps, or use onnx."
             raise FitlineError("not_exportable", detail)
         else:
             lines.append(f"    ELSE NULL /* more than max_gaps={gaps - 1} */")
@@ -132,9 +135,6 @@ def _scaled(number: Number) -> str:
 
 def _value(number: Number) -> str:
     value = f"CAST({_name(number.column.name)} AS DOUBLE)"
-    if number.column.boolean:
-        cases = " ".join(f"WHEN '{word}' THEN {truth:g}" for word, truth in TRUTHS.items())
-        value = f"CASE lower({_as_text(number.column.name)}) {cases} ELSE {value} END"
     if number.sentinels:
         gaps = ", ".join(map(_real, number.sentinels))
         value = f"CASE WHEN {value} IN ({gaps}) THEN NULL ELSE {value} END"
@@ -165,8 +165,6 @@ def _unreadable(feature: Number | Category) -> str:
     fault = " AND ".join(f"{_as_text(each)} = {_text(each)}" for each in names)
     if isinstance(feature, Number):
         fault += f" OR {_name(name)} <> CAST({_name(name)} AS DOUBLE)"
-        if feature.column.boolean:
-            fault += f" AND lower({_as_text(name)}) NOT IN ({', '.join(map(_text, TRUTHS))})"
     return f"typeof({_name(name)}) = 'text' AND ({fault})"
 
 
