@@ -30,9 +30,15 @@ def open_table(context: Context, asked: Sourcing, payload: Payload) -> tuple[Con
         cluster = Cluster(settings.dask_scheduler)
         table = cluster.adopt(open_files(files, asked, settings), files)
         return replace(context, map=cluster.map), table
-    # Parsed pieces wait on disk between passes, unless they might need more than an upload can.
-    fits = sum(file.size for file in files) <= settings.max_upload_bytes
-    return context, open_files(files, asked, settings, payload.scratch if fits else None)
+    scratch = payload.scratch if _worth_keeping(files, settings.max_upload_bytes) else None
+    return context, open_files(files, asked, settings, scratch)
+
+
+def _worth_keeping(files: list[File], most: int) -> bool:
+    """Whether parsed pieces should wait on disk between passes. Local Parquet is quicker to read
+    again, and no source may need more room than an upload."""
+    quick = all(isinstance(file, LocalFile) and file.name.endswith(".parquet") for file in files)
+    return not quick and sum(file.size for file in files) <= most
 
 
 def _checked(source: str) -> str:
