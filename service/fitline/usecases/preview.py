@@ -1,0 +1,43 @@
+"""How a table would be read, before anything is learned from it."""
+
+from pydantic import Field
+
+from ..errors import Note
+from ..options import Fitting, Posting
+from ..replies import Reply
+from ..tables import Dataset, Report
+from .context import Context, Post
+
+FIRST_ROWS = 5
+Values = dict[str, list[float | str | None]]
+
+
+class PreviewOptions(Posting):
+    ignore: list[str] = Field([], description=Fitting.model_fields["ignore"].description)
+    categorical: list[str] = Field([], description=Fitting.model_fields["categorical"].description)
+
+
+class Preview(Reply):
+    rows: int
+    table: Report
+    first: Values = Field(description="The usable columns' first values, as they were read.")
+    notes: list[Note]
+
+
+def preview(context: Context, post: Post) -> Preview:
+    asked, payload = post.open(PreviewOptions, context.settings)
+    table = payload.table(asked)
+    dataset = table.survey(target=None, ignore=asked.ignore, categorical=asked.categorical)
+    return Preview(
+        rows=dataset.rows, table=dataset.report, first=_first(dataset), notes=dataset.notes
+    )
+
+
+def _first(dataset: Dataset) -> Values:
+    batch = dataset.pieces[0].load()
+    numbers = iter(batch.numbers[:, :FIRST_ROWS].tolist())
+    labels = (
+        [each.names[code] if code >= 0 else None for code in each.codes[:FIRST_ROWS]]
+        for each in batch.labels
+    )
+    return {c.name: next(labels if c.kind == "category" else numbers) for c in dataset.columns}

@@ -1,0 +1,26 @@
+// The key, for a service that has one.
+
+import { $ } from "./dom.js";
+
+const dialog = $("#key-dialog");
+let asking = null;
+
+export const key = () => sessionStorage.getItem("fitline-key");
+
+/** Whether a key was given. Requests that are refused together share one prompt. */
+export function askForKey(reason) {
+  asking ??= new Promise((resolve) => {
+    $("#key-reason").textContent = reason;
+    $("#change-key").hidden = false;
+    dialog.returnValue = "";
+    dialog.onclose = () => {
+      const given = dialog.returnValue === "use";
+      if (given) sessionStorage.setItem("fitline-key", $("#key").value.trim());
+      $("#key").value = "";
+      asking = null;
+      resolve(given);
+    };
+    dialog.showModal();
+  });
+  return asking;
+}
