@@ -9,6 +9,8 @@ from datetime import datetime, timedelta, timezone
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import xlsxwriter
 from tests.tables.samples import (
@@ -27,7 +29,16 @@ from tests.tables.samples import (
 )
 
 from fitline.limits import Limits
-from fitline.tables import LocalFile, Reading, Upload, files, from_columns, open_files, unpack
+from fitline.tables import (
+    Column,
+    LocalFile,
+    Reading,
+    Upload,
+    files,
+    from_columns,
+    open_files,
+    unpack,
+)
 
 HOUSES = houses(0)
 FORMATS = formats(HOUSES)
@@ -210,3 +221,33 @@ assert payload.plain(Schema([Column("a")])) and payload.table(Reading()).conform
 assert not {"polars", "python_calamine", "chardet"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_file, pa.ipc.new_stream])
+@pytest.mark.parametrize("text", [pa.string(), pa.large_string(), pa.dictionary("int8", "string")])
+def test_one_huge_arrow_batch_is_read_in_slices(writer, text, monkeypatch):
+    monkeypatch.setattr(files, "PIECE_BYTES", 2000)
+    columns = houses(1, rows=1003)
+    columns["city"][700] = None
+    data = pa.table(columns | {"city": pa.array(columns["city"], text)})
+    with writer(output := io.BytesIO(), data.schema) as out:
+        out.write_table(data.slice(0, 2))
+        out.write_table(data.slice(2))
+    dataset = survey(output.getvalue(), features=FEATURES)
+    assert values(dataset) == truth(columns)
+    assert max(piece.rows for piece in dataset.pieces) < 200
+
+
+def test_a_column_of_an_extension_type_is_left_out():
+    ids = pa.array([bytes(16)] * 2, pa.uuid())
+    data = pa.table({"ref": ids, "x": [1, 2], "y": [3, 5]})
+    assert read(written(lambda file: pa.parquet.write_table(data, file))) == {
+        "x": [1, 2],
+        "y": [3, 5],
+    }
+
+
+def test_an_empty_row_of_a_sheet_is_an_empty_line():
+    sheet = table(workbook(Only=[["x", "z"], [1, 2], [], [3, 4]]))
+    assert values(sheet.conform([Column("x")])) == {"x": [1, 3]}
+    assert values(sheet.conform([Column("x")], aligned=True)) == {"x": [1, None, 3]}

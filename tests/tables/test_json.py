@@ -97,8 +97,10 @@ def test_the_short_way_agrees_with_the_general_reader():
         *AB,
         Column("s", missing_values=("-200",)),
         Column("c", "category", ("007", "1", "Oslo", "true"), missing_values=("lost",)),
+        Column("d", "date", day_first=True, missing_values=("0",)),
     ]
     usual = {
+        "date": ["2024-02-29", "2024-02-29T10:00+01:00", "1/2/2024", "1970-01-01", 0, None],
         "number": [0, 1.5, -200, 2**63, None],
         "category": ["Oslo", " OSLO", "new", "lost", "", 1.0, 7, True, None],
     }
@@ -117,3 +119,21 @@ def test_the_short_way_agrees_with_the_general_reader():
             answered += 1
             assert unbatch(columns, batch) == values(posted.table(Reading()).conform(columns))
     assert answered > 1000
+
+
+def test_a_single_value_among_columns_holds_for_every_row():
+    def conformed(data):
+        return values(table({"data": data}).conform(AB))
+
+    assert conformed({"a": [1, 2], "b": 5}) == {"a": [1, 2], "b": [5, 5]}
+    assert conformed({"a": 1, "b": 5, "tags": [7, 8]}) == {"a": [1], "b": [5]}
+    assert conformed({"a": {"0": 1, "1": 2}, "b": {"1": 4, "0": 3}}) == {"a": [1, 2], "b": [3, 4]}
+
+
+def test_fenced_json_is_told_so():
+    assert "fence" in refusal(table, '```json\n{"data": [{"a": 1}]}\n```').detail
+
+
+def test_an_iso_date_takes_the_short_way():
+    batch = payload({"data": {"d": "1970-01-03T12:00:00Z"}}).plain(Schema([Column("d", "date")]))
+    assert batch.numbers.tolist() == [[2.5]]

@@ -17,6 +17,7 @@ X = [Column("x")]
         '"x", "y"\n"1", "4" \n"2", "5"\n"3", "7"\n',
         "  x    y\n  1    4\n  2    5\n  3    7\n",
         '"x" "y"\n"1" 1 4\n"2" 2 5\n"3" 3 7\n',
+        "   x  y\n0  1  4\n1  2  5\n2  3  7\n",
         "| x | y |\n|---|---|\n| 1 | 4 |\n| 2 | 5 |\n| 3 | 7 |\n",
         "A report, with commas, in its title\n\nx,y\n1,4\n2,5\n3,7\n",
         "y,\nx,y\n1,4\n2,5\n3,7\n",
@@ -25,7 +26,7 @@ X = [Column("x")]
         "# comment\n" * 50 + "x,y\n1,4\n# another\n2,5\n3,7\n",
         "x,y\nkg,m/s\n1,4\n2,5\n3,7\n",
         "x,y\n-,$\n1,4\n2,5\n3,7\n",
-        "x,y\n1,4\n,\n\n   \n2,5\nx,y\n3,7\n",
+        "x,y\n1,4\n\n   \n2,5\nx,y\n3,7\n",
         "x,y,,\n1,4,,\n2,5\n3,7,,\n,,,\n",
         "x,y\n1,4,\n2,5,\n3,7,\n",
         "x,y\n1,4\n2,5\n3,7\nTotal,16\n\nSource: a survey, of sorts, in 2020\n* estimate,\n",
@@ -126,3 +127,32 @@ def test_lines_are_counted_across_pieces_and_quoted_line_breaks(monkeypatch):
 @pytest.mark.parametrize("body", ["", "\n\n", "x,y\n", "x,y\n,\n", "[]", '{"data": []}', "{}"])
 def test_no_rows_is_an_error(body):
     assert refusal(survey, body).code == "empty_table"
+
+
+def test_a_row_of_empty_cells_gets_an_answer_but_teaches_nothing():
+    body = "x,y\n1,4\n,\n2,5\n\n3,7\n,\n\n"
+    assert read(body) == values(table(body).conform(X, Column("y"))) == EXPECTED
+    assert values(table(body).conform(X)) == {"x": [1, None, 2, 3]}
+    assert values(table(body).conform(X, aligned=True)) == {"x": [1, None, 2, None, 3]}
+
+
+def test_a_long_last_value_is_no_footnote_among_rows_like_it():
+    body = "city,remark\nOslo,\nSan Juan de la Cruz,\n"
+    assert table(body).conform([Column("city", "category", ("Oslo",))]).rows == 2
+
+
+def test_a_first_row_with_a_stray_and_a_gap_is_not_taken_for_units():
+    assert refusal(survey, "x,y\nten,n/a\n2,2\n3,3\n4,4\n").facts["line"] == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["2019,2020\n1,2\n", "land,2000,2010\na,1.5,2\n", "0,1\n1,1.0\n", ",0,1\n0,4,5\n1,6,7\n"],
+)
+def test_years_and_default_names_are_never_learned_as_a_row(body):
+    assert "header=false" in refusal(survey, body).detail
+
+
+@pytest.mark.parametrize("body", ["1950,2000\n1200,1300\n", "0,1\n1,2.5\n"])
+def test_data_that_only_resembles_such_names_is_data(body):
+    assert survey(body).rows == 2

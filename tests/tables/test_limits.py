@@ -148,3 +148,13 @@ def is_refused(seed, stored):
 def test_a_damaged_file_is_read_or_refused_and_nothing_else():
     stored = survey(FORMATS["csv"], features=["area", "city", "sold"]).columns
     assert 0 < sum(is_refused(seed, stored) for seed in range(MUTATIONS)) < MUTATIONS
+
+
+def test_a_shared_string_counts_for_each_cell_that_uses_it():
+    def workbook(copies):
+        texts = ["a" * 30_000] * copies + ["b"] * (100 - copies)
+        return written(pl.DataFrame({"t": texts, "y": range(100)}).write_excel)
+
+    limits = Limits(max_workbook_bytes=10**6)
+    assert survey(workbook(1), limits=limits).rows == 100
+    assert refusal(survey, workbook(50), limits=limits).code == "too_large"

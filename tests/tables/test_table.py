@@ -87,7 +87,6 @@ def test_a_matrix_or_a_bare_file_is_positional():
     expected = {"a": [1], "b": [2], "price": [3]}
     for body in ("1,2,3\n", [[1, 2, 3]], {"X": [[1, 2]], "y": [3]}):
         assert values(table(body).conform(AB, Column("price"))) == expected
-    assert values(table("1,2,3\n").conform(AB)) == {"a": [1], "b": [2]}
     assert refusal(table({"X": [1, 2]}).conform, AB).facts == {"column": "b"}
     assert refusal(table({"X": [[1, 2, 3]]}).conform, AB).code == "invalid_table"
 
@@ -139,3 +138,37 @@ def test_with_no_target_every_column_is_typed():
     dataset = survey("city,y\nOslo,1\nRome,2\n", target=None)
     assert values(dataset) == {"city": ["Oslo", "Rome"], "y": [1, 2]}
     assert survey("id\n1\n2\n3\n4\n5\n6\n", target=None).columns == ()
+
+
+def test_an_extra_bare_column_is_the_target_only_if_training_had_it_last():
+    bare = survey("1,2,3\n4,6,5\n").columns[:2]
+    assert values(table("1,2,3\n").conform(bare)) == {"x1": [1], "x2": [2]}
+    assert refusal(table("0,1,2\n").conform, AB).code == "invalid_table"
+    assert refusal(table("1,5\n").conform, [Column("x1", decimal=",")]).code == "invalid_table"
+
+
+def test_a_few_distinct_names_are_left_out_unless_they_are_all_there_is():
+    body = "who,x,y\nAl,1,1\nBo,2,2\nCy,3,3\nDi,4,4\nEd,5,6\n"
+    assert names(survey(body)) == ["x", "y"]
+    assert names(survey(body, ignore=["x"])) == ["who", "y"]
+    assert names(survey(body, categorical=["who"])) == ["who", "x", "y"]
+
+
+def test_only_a_leading_nameless_column_or_a_stored_index_is_a_row_number():
+    body = ",__index_level_0__,,y\n1,0,7,1\n2,0,9,2\n3,1,8,4\n"
+    assert names(survey(body)) == ["unnamed_3", "y"]
+
+
+def test_many_distinct_texts_keep_their_rows_and_gaps():
+    cells = [f"${i}" if i % 7 else "" for i in range(12_000)]
+    body = "x,y\n" + "".join(f"{cell},1\n" for cell in cells)
+    assert read(body)["x"] == [i if i % 7 else None for i in range(12_000)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "code"),
+    [("1A 2A 3A", "unit_removed"), ("1 lost lost", "mixed_column"), ("a Subtotal a", "totals_row")],
+)
+def test_a_reading_that_may_surprise_is_noted(cells, code):
+    dataset = survey("x,y\n" + "".join(f"{cell},1\n" for cell in cells.split()))
+    assert [(note["code"], note["column"]) for note in dataset.notes] == [(code, "x")]

@@ -26,6 +26,8 @@ def predicted(dataset, body, **reading):
         (["1.234,5", "2.000", "0,125"], [1234.5, 2000, 0.125]),
         (["1\u202f234,5", "1'000"], [1234.5, 1000]),
         (["$5", "-$1,200.50", "($3)", "$(4)", "7"], [5, -1200.5, -3, -4, 7]),
+        (["$1,200", "$2,455"], [1200, 2455]),
+        (["1,250", "2,455", "900"], [1250, 2455, 900]),
         (["12.3%", "-5 %", "0"], [0.123, -0.05, 0]),
         (["5 kg", "6.5kg", "7 kg"], [5, 6.5, 7]),
         (["1", "", "NA", "n/a", "?", "-", "#N/A", "null", "NaN"], [1, *[None] * 8]),
@@ -176,3 +178,11 @@ def test_what_comes_last_counts_as_if_it_came_first(
 def test_a_late_decimal_comma_settles_other_columns_too(monkeypatch):
     monkeypatch.setattr(files, "PIECE_BYTES", 400)
     assert set(read("x\ty\n" + "1.234\t1\n" * 300 + "1.234\t0,5\n")["x"]) == {1234}
+
+
+def test_whole_numbers_among_semicolons_give_no_ground_for_a_later_mark():
+    whole = survey("x;y\n800;1\n900;2\n")
+    for body in ("x;z\n1.234;1\n", "x;z\n1,234;1\n"):
+        assert refusal(predicted, whole, body).code == "ambiguous_number"
+    assert predicted(whole, "x;z\n1,5;1\n") == predicted(whole, "x,z\n1.5,1\n") == [1.5]
+    assert predicted(whole, "x,z\n1.234,1\n") == [1.234]

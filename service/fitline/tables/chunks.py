@@ -14,9 +14,9 @@ from fitline.errors import FitlineError
 from .files import File, parsing
 from .frames import from_series
 from .layout import Layout, Row, data_rows
-from .source import Block
+from .source import AS_TEXT, Block
 from .spelling import GAPS, is_gap, parse_number
-from .text import Span, count
+from .text import Span, count, decode
 
 ALIGNED = "  "  # as a delimiter: two spaces or more, so that a cell may hold one
 _PACKED = re.compile(rb"\x1f\x8b|x[\x01^\x9c\xda]|\(\xb5/")  # polars would try to decompress these
@@ -62,15 +62,20 @@ class Chunk:
             if not (columns := columns or self._regular(data, set())):
                 columns, skipped = self._irregular(data)
             series = dict(zip(names, columns, strict=True))
-            chosen = [self._floats(series[n]) if n in numeric else series[n] for n in wanted]
-            return Block(len(columns[0]), [from_series(each) for each in chosen], skipped)
+            series |= {name: self._floats(series[name]) for name in numeric}
+            chosen = ((series[name], how) for name, how in wanted.items())
+            return Block(
+                len(columns[0]),
+                [from_series(each, how == AS_TEXT) for each, how in chosen],
+                skipped,
+            )
 
     def line(self, row: int) -> int:
         rows = data_rows(self._rows(self.span.read(self.file)), self.layout)
         return next(itertools.islice(rows, row, None))[0]
 
     def _rows(self, data: bytes) -> Iterator[Row]:
-        return split_rows(data.decode(), self.delimiter, self.span.line, strict=True)
+        return split_rows(decode(data, "utf-8"), self.delimiter, self.span.line, strict=True)
 
     def _irregular(self, data: bytes) -> tuple[list[pl.Series], int]:
         """The columns, and how many rows were skipped."""

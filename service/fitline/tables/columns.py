@@ -19,7 +19,7 @@ class Column:
     name: str
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
-    decimal: str = "."
+    decimal: str = "."  # empty if nothing told, and then 1.234 is refused in a file of semicolons
     grouped: bool = False  # the other mark was seen grouping thousands
     unit: str = ""  # "%", a currency or a word written beside the numbers
     boolean: bool = False  # true and false stand for 1 and 0

@@ -106,15 +106,17 @@ def _each(cells: Coded, read: Callable[[Any], Any]) -> list[Any]:
 def _number_reader(
     cells: Coded, column: Column, marks: frozenset[str] | None
 ) -> Callable[[Any], float]:
-    parsed = {cell: parse_number(cell) for cell in cells.values if isinstance(cell, str)}
+    parsed = {cell: parse_number(cell) for cell in cells.values if type(cell) is str}
     other = "," if column.decimal == "." else "."
     contested = marks == frozenset(other) or any(n and n.mark == other for n in parsed.values())
     missing = sentinels(column)
 
     def under_mark(number: Number) -> float:
         value, rival = number[:2] if column.decimal == "." else number[1::-1]
-        unsure = contested or (other in number.digits and not column.grouped)
-        if marks is not None and number.ambiguous and unsure:
+        unsure = marks is not None and (
+            contested or (other in number.digits and not column.grouped)
+        )
+        if number.ambiguous and (unsure or not column.decimal):
             why = "could have decimals or thousands. Set decimal to '.' or ','."
             raise BadCell("ambiguous_number", why)
         if value is None and marks is not None:

@@ -94,9 +94,8 @@ def read_part(fields: tuple[Field, ...], keep: Path | bool, part: Part) -> Conve
 
 def _count(labels: Labels) -> Counter[str]:
     counts = Counter[str]()
-    for name, count in zip(
-        labels.names, Coded(labels.codes, list(labels.names)).counts(), strict=True
-    ):
+    rows = Coded(labels.codes, labels.names).counts().tolist()
+    for name, count in zip(labels.names, rows, strict=True):
         counts[name] += count
     return counts
 

@@ -16,7 +16,7 @@ from .layout import LOOK, Layout, Row, best_match, find_footer, find_layout, is_
 from .reading import Reading
 from .source import Expected, Part, Source, check_width, no_rows
 from .spelling import parse_number, proven_marks
-from .text import Span, split
+from .text import Span, Text
 
 _NONE = "\x1f"  # the delimiter of a one-column file
 _DELIMITERS = ("\t", ";", "|", ",", " ", ALIGNED)  # a tie goes to the less likely inside a cell
@@ -26,10 +26,8 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 _DECLARED = re.compile(rb'"?sep=([ -!#-~\t])"?[,;]*\s*', re.IGNORECASE)  # Excel's first line
 
 
-def delimited_source(
-    file: File, charset: str, reading: Reading, limits: Limits, expected: Expected
-) -> Source:
-    spans, charset = split(file, charset, files.PIECE_BYTES, True, limits)
+def delimited_source(text: Text, reading: Reading, limits: Limits, expected: Expected) -> Source:
+    file, spans = text.file, text.spans
     if not spans:
         raise no_rows()
     lines, head, delimiter = _head(file, spans[0], reading, limits, expected)
@@ -39,15 +37,15 @@ def delimited_source(
     if not (spans := [span for span in spans if span.stop > start]):
         raise no_rows()
     spans[0] = replace(spans[0], start=start, line=first)
-    spans, footer = _trim(file, spans, delimiter, layout, expected)
+    spans, footer = _trim(file, spans, delimiter, layout)
     if not spans:
         raise no_rows()
     marks, mark = _marks([row for row in head if row[0] >= first], delimiter)
     mark, line = reading.decimal or mark, layout.header_line
-    header = lines[line - 1].decode(charset, "replace").strip().encode() if line else b""
+    header = lines[line - 1].decode(spans[0].charset, "replace").strip().encode() if line else b""
     parts: list[Part] = [Chunk(file, span, delimiter, layout, header, mark) for span in spans]
     shown = None if delimiter == _NONE else delimiter[0]
-    report = {"format": "csv", "charset": charset, "delimiter": shown}
+    report = {"format": "csv", "charset": text.charset, "delimiter": shown}
     return replace(layout.source(parts, report, footer), marks=marks, assumed=mark)
 
 
@@ -100,7 +98,7 @@ def _marks(rows: Sequence[Row], delimiter: str) -> tuple[frozenset[str], str]:
 
 
 def _trim(
-    file: File, spans: list[Span], delimiter: str, layout: Layout, expected: Expected
+    file: File, spans: list[Span], delimiter: str, layout: Layout
 ) -> tuple[list[Span], list[Row]]:
     """The spans without the blank rows, totals and footnotes that end the file; and those."""
     first, stop = spans[0], spans[-1].stop
@@ -110,7 +108,7 @@ def _trim(
         if start > first.start and b"".join(lines).count(b'"') % 2:  # begin outside a quoted cell
             lines = lines[next(i for i, line in enumerate(lines) if line.count(b'"') % 2) + 1 :]
         tail = list(split_rows(b"".join(lines).decode(first.charset, "replace"), delimiter))
-        end, footer = find_footer(tail, layout, expected)
+        end, footer = find_footer(tail, layout)
         if start == first.start or (len(tail) > 2 and end is None):
             break
     if end is None:

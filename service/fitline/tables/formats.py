@@ -11,21 +11,23 @@ from typing import Any
 from fitline.errors import FitlineError
 from fitline.limits import MIB, Limits
 
-from . import documents
+from . import documents, files
 from .files import File, check_size, parsing, read, spool
 from .reading import Reading
 from .records import column_source, json_source, lines_source
 from .source import Expected, Source, no_rows
 from .spelling import quote
 from .table import Table
-from .text import as_lines
+from .text import open_text
 
 _HEAD = 4096  # bytes that show a format
+_OBJECT_OVERHEAD = 4  # Python objects take several times the memory of their text
 _MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x1f])|(?P<arrow>ARROW1\0|\xff{4})|(?P<xlsx>PK\x03\x04)")
 _UNREAD = re.compile(
     rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
 )
 _JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|[-\d.]+\s*[,\]]|null|true|false|NaN|$))')
+_FENCED = re.compile(rb"\s*+```\w*+\s*+(\{|\[\s*+[\[{])")
 _SECOND_RECORD = re.compile(rb"\s*+[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
@@ -44,6 +46,8 @@ def identify(
             detail = "This kind of file is not read. Send CSV, xlsx, Parquet, Arrow or JSON."
             raise FitlineError("invalid_table", detail)
         head = head.decode(json.detect_encoding(head), "ignore").encode()
+        if _FENCED.match(head):
+            raise FitlineError("invalid_json", "The JSON is in a code fence. Remove the ``` lines.")
         if not _JSON.match(head):
             return file, "csv"
         if head.lstrip()[:1] == b"[":
@@ -92,15 +96,15 @@ def open_file(
         document = documents.parse(read(file), limits)
         if not isinstance(document, dict):
             document = {"data": document}
-        return json_source(document.get("data", document.get("X")), document.get("y"), limits)
-    lines, charset, original = as_lines(file, reading.charset, scratch)
+        data = document.get("data", document.get("X"))
+        return json_source(data, document.get("y"), limits, expected)
     if format == "jsonl":
-        source = lines_source(lines, charset, limits)
-    else:
-        from .delimited import delimited_source
+        size = files.PIECE_BYTES // _OBJECT_OVERHEAD
+        return lines_source(open_text(file, reading.charset, size, False, limits, scratch), limits)
+    from .delimited import delimited_source
 
-        source = delimited_source(lines, charset, reading, limits, expected)
-    return replace(source, report=source.report | {"charset": original}) if original else source
+    text = open_text(file, reading.charset, files.PIECE_BYTES, True, limits, scratch)
+    return delimited_source(text, reading, limits, expected)
 
 
 def open_files(

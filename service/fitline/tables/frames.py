@@ -1,20 +1,24 @@
 """Polars columns as cells."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from . import files
 from .source import AS_TEXT, Cells, Coded, Part, Source, no_rows, unique_names
 
 CELL_BYTES = 8  # what any cell takes once read, however well it was packed
+_WHOLE = 4  # pieces; slicing a Parquet row group decodes some of it twice, so it is done sparingly
+_MANY = 10_000  # rows; among fewer, finding the distinct values costs next to nothing
 
 
 def from_series(series: pl.Series, as_text: bool = False) -> Cells:
     dtype = series.dtype
     if dtype == pl.Float64 and not as_text:
         return series.to_numpy()
-    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+    if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Object | pl.BaseExtension):
         return Coded(np.where(series.is_null().to_numpy(), -1, 0).astype(np.int32), [...])
     if dtype == pl.Duration:
         return from_series(series.dt.total_microseconds() / 1e6, as_text)
@@ -26,6 +30,9 @@ def from_series(series: pl.Series, as_text: bool = False) -> Cells:
     if dtype in (pl.Date, pl.Datetime) and not as_text:
         return series.cast(pl.Datetime("us")).to_numpy()
     series = series.cast(pl.String)
+    if not as_text and len(series) > _MANY and 2 * series.approx_n_unique() > len(series):  # type: ignore[operator]
+        filled = series.is_not_null().to_numpy()
+        return Coded(np.where(filled, filled.cumsum(dtype=np.int32) - 1, -1), series.drop_nulls())
     values = series.drop_nulls().unique(maintain_order=True)
     return Coded(_codes(series, values), values.to_list())
 
@@ -51,6 +58,24 @@ def from_frame(
     return [
         from_series(frame.get_column(names[name]), how == AS_TEXT) for name, how in wanted.items()
     ]
+
+
+@dataclass(frozen=True)
+class TypedPart:
+    """Rows of a file that has no lines."""
+
+    file: files.File
+    names: dict[str, str]
+
+    def line(self, row: int) -> None:
+        return None
+
+
+def slices(first: int, stop: int, size: int) -> list[range]:
+    """Rows that are stored together in `size` bytes, in runs that start at whole bytes of bits."""
+    count = size // (_WHOLE * files.PIECE_BYTES) + 1
+    step = 8 * ((stop - first) // (8 * count) + 1)
+    return [range(row, min(row + step, stop)) for row in range(first, stop, step)]
 
 
 def typed_source(

@@ -2,27 +2,29 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
-from .columns import Column, Floats
+from .columns import Column
 from .dates import parse_date
 from .reading import Reading
 from .source import Cells, Coded, fold
 from .spelling import TRUTHS, is_currency, is_gap, parse_number
 
-_GLANCE = 2000  # spellings that show a part's type; conversion still checks every one
+_GLANCE = 1000  # spellings that show a part's type; conversion still checks every one
 _SKETCH = 10_000  # rows kept to tell how many values are distinct
 _ENOUGH_ROWS = 20  # below this, a real category may well have mostly distinct values
+_ENOUGH_NAMES = 5  # this many with no repeat would fit every row, leaving other features unheard
+_AS_GOOD_AS_ALL = 0.99  # an identifier is still one if a few rows were entered twice
 _NEARLY_ALL = 0.9  # a unit this common is the column's, and any other is a stray
 _MANY_MORE = 10  # this many numbers for each distinct word: the words are strays, however common
 _DISTINCT = ("numerals", "words")  # these count spellings, which repeat from part to part
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|key)|id[\W_].*|no\.?|nr\.?|#|order|pid|uid|index|idx|obs|s\.?no\.?"
-    r"|row(names?)?|unnamed(: |_)\d+|__index_level_\d+__"
+    r"|row(names?)?|unnamed(: \d+|_1)|\.\.\.1"
     r"|(row|serial|order|case|record|customer|invoice|sl|sr)[\W_]*(id|no\.?|num|number))"
     r"|.*[a-z](ID|Id)"
 )
@@ -33,8 +35,8 @@ class Evidence:
     """How many rows are of each sort, and a sample of hashed values.
 
     A row is a gap, number, date, word or nested. A number may also prove the mark "." or ",",
-    merely hold one ("has."), be a fraction, or be bare of units. A date may prove day or month
-    first, and a word may be a truth value.
+    merely hold one ("has."), be a fraction, be bare of units, be "padded" as 1,200 or be in the
+    "hundreds". A date may prove day or month first, and a word may be a truth value.
     """
 
     rows: dict[str, int] = field(default_factory=lambda: defaultdict(int))
@@ -56,7 +58,11 @@ class Evidence:
 
     @property
     def marks(self) -> set[str]:
-        return {mark for mark in ".," if self.rows[mark] and self.type() == "number"}
+        rows = self.rows
+        # Were 1,200 a decimal padded with zeros, 900 beside it would be padded too.
+        grouping = rows["padded"] and rows["hundreds"] and not rows[","]
+        marks = {mark for mark in ".," if rows[mark] or (mark == "." and grouping)}
+        return marks if marks and self.type() == "number" else set()
 
     @property
     def unit(self) -> str:
@@ -69,6 +75,10 @@ class Evidence:
             return unit if is_currency(unit) or share >= 0.5 else ""
         measured = self.rows["numerals"] > 2 * (len(self.units) + self.rows["words"])
         return unit if measured and share >= (0.5 if len(self.units) == 1 else _NEARLY_ALL) else ""
+
+    @property
+    def never_repeats(self) -> bool:
+        return len(self.sketch) >= _ENOUGH_NAMES and self.distinct_share == 1
 
     def type(self) -> Any:
         rows, unit = self.rows, self.unit
@@ -106,21 +116,19 @@ def observe(name: str, cells: Cells, reading: Reading) -> Evidence:
 
 def _observe_coded(name: str, cells: Coded, reading: Reading) -> Evidence:
     counts = cells.counts()
-    step = len(counts) // _GLANCE + 1
-    seen = _tally(cells.values[::step], counts[::step], reading)
+    step, filled = len(counts) // _GLANCE + 1, int(counts.sum())
+    seen = _tally(cells.values[::step], counts[::step].tolist(), reading)
     if step > 1 and seen.type() in ("number", "empty"):
-        seen = _tally(cells.values, counts, reading)
+        seen = _tally(cells.values, counts.tolist(), reading)
     elif step > 1:
-        seen = Evidence().add(seen, times=sum(counts) / sum(counts[::step]))
-    seen.rows["gap"] += len(cells.codes) - sum(counts)
+        seen = Evidence().add(seen, times=filled / int(counts[::step].sum()))
+    seen.rows["gap"] += len(cells.codes) - filled
     if seen.rows["word"] or seen.units or _IDENTIFIER.fullmatch(name):
-        texts = map(str.lower, map(str.strip, map(str, cells.values)))
-        hashes = np.fromiter(map(crc32, map(str.encode, texts)), np.float64).repeat(counts)
-        seen.sketch = _smallest(hashes[hashes != 0])  # 0 is a blank's
+        seen.sketch = _smallest(cells.values, counts)
     return seen
 
 
-def _tally(values: list[Any], counts: list[int], reading: Reading) -> Evidence:
+def _tally(values: Iterable[Any], counts: list[int], reading: Reading) -> Evidence:
     seen, missing = Evidence(), {fold(text) for text in reading.missing_values}
     for value, count in zip(values, counts, strict=True):
         text = str(value)
@@ -130,10 +138,15 @@ def _tally(values: list[Any], counts: list[int], reading: Reading) -> Evidence:
             sorts = ["gap"]
         elif not isinstance(value, str):
             sorts = ["number", "numerals", "fraction" if value % 1 else "", "bare" if value else ""]
+            sorts.append("hundreds" if 100 <= abs(value) < 1000 else "")
         elif number := parse_number(text):
             fraction = (number.point or number.comma or 0) % 1
             sorts = ["number", "numerals", number.mark, "fraction" if fraction else ""]
             sorts += [f"has{mark}" for mark in ".," if mark in number.digits]
+            if number.ambiguous and "," in number.digits and number.digits.endswith("0"):
+                sorts.append("padded")
+            elif len(number.digits) == 3 and number.digits.isdigit():
+                sorts.append("hundreds")
             if number.unit:
                 seen.units[number.unit] += count
             elif number.point or number.comma:
@@ -147,42 +160,47 @@ def _tally(values: list[Any], counts: list[int], reading: Reading) -> Evidence:
     return seen
 
 
-def _smallest(values: Floats) -> list[int]:
-    bits = values.view(np.uint64)
-    hashes = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
-    return list(np.sort(hashes)[:_SKETCH].tolist())
+def _smallest(values: Any, counts: Any = 1) -> list[int]:
+    """The smallest hashes of rows that are not blank."""
+    import polars as pl
+
+    series = pl.Series(list(map(str, values)) if isinstance(values, list) else values)
+    if series.dtype == pl.String:
+        series = series.str.strip_chars().str.to_lowercase()
+        counts = counts * (series != "").to_numpy()
+    return list(np.sort(series.hash().to_numpy().repeat(counts))[:_SKETCH].tolist())
 
 
 def is_identifier(name: str, seen: Evidence) -> bool:
-    distinct = len(seen.sketch) > 1 and seen.distinct_share > 0.99  # short hashes collide
+    if name.startswith("__index_level_"):  # pandas' name for an index that has none
+        return True
+    distinct = len(seen.sketch) > 1 and seen.distinct_share > _AS_GOOD_AS_ALL
     return distinct and not seen.rows["fraction"] and bool(_IDENTIFIER.fullmatch(name))
 
 
 def number_column(
     name: str, seen: Evidence, reading: Reading, marks: set[str], assumed: str
-) -> tuple[Column, bool]:
-    """The column, and whether its decimal mark is certain. `marks` are the whole file's."""
+) -> Column:
+    """`marks` are the decimal marks that the whole file proves."""
     rows = seen.rows
     if reading.decimal:
         decimal: str = reading.decimal
-    elif rows["."] or rows[","]:
+    elif rows["."] or rows[","] or seen.marks:
         decimal = "." if rows["."] >= rows[","] else ","
     elif not rows["has."] and not rows["has,"] and assumed in (".", ","):
         decimal = assumed
     elif len(marks) == 1:
         (decimal,) = marks
     else:
-        decimal = "" if rows["has,"] or (rows["has."] and (marks or assumed == "?")) else "."
-    column = Column(
+        decimal = "" if rows["has,"] or assumed == "?" or (rows["has."] and marks) else "."
+    return Column(
         name,
-        # With no certain mark, the one that makes conversion stop at the doubtful value.
-        decimal=decimal or ("." if rows["has,"] else ","),
+        decimal=decimal,
         grouped=bool(decimal and rows["has," if decimal == "." else "has."]),
         unit=seen.unit,
         boolean=0 < rows["truth"] == rows["word"] and not rows["number"],
         missing_values=tuple(reading.missing_values),
     )
-    return column, bool(decimal)
 
 
 def date_column(name: str, seen: Evidence, reading: Reading) -> Column:

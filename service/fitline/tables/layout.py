@@ -17,7 +17,9 @@ Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 LOOK = 200  # lines that the header is sought in
 _LOOK_AHEAD = 5  # rows that show what a column holds
 _UNWRITTEN = 16  # nameless last columns that a row may leave out
+_BY_HAND = 15  # characters; nobody types a longer number
 _PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
 _RULE = re.compile(r"\s*[-=_+:|]{3,}[-=_+:|\s]*|\s*|\x1a|```\w*")
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( general| général)?:?|sum:?|summe|gesamt|totaal|totale|合计|合計|итого"
@@ -32,13 +34,18 @@ class Layout:
     names: list[str]
     numeric: list[bool]  # by column, in the first rows
     first: int  # the first line that can hold data
-    blank_is_gap: bool  # in a lone column to predict from, dropping a row would shift the answers
+    expected: Expected
     above: list[Row]
     units: list[Row]
 
     @property
     def width(self) -> int:
         return len(self.names)
+
+    def is_gaps(self, cells: Sequence[str]) -> bool:
+        """Whether a blank row gets an answer. An empty line mostly has no cells to answer for."""
+        is_row = len(cells) > 1 or self.width == 1 or self.expected.aligned
+        return self.expected.predicting and is_row and not _filled(cells)
 
     def source(self, parts: list[Part], report: dict[str, Any], footer: list[Row]) -> Source:
         """Reports what was dropped around the table, with a note if it might have been data."""
@@ -54,6 +61,10 @@ class Layout:
         report = report | {"header_line": self.header_line}
         source = Source(self.names, parts, report, dropped=dropped, notes=notes)
         return source if self.header else replace(source, naming="headerless")
+
+
+def is_total(label: str) -> bool:
+    return bool(_TOTAL.fullmatch(fold(label)))
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -110,20 +121,38 @@ def _is_header(rows: Sequence[Row], index: int, expected: Expected) -> bool:
     numeric = _numeric_columns(rows[index + 1 :], len(cells))
     if any(number and _is_word(cell) for number, cell in zip(numeric, cells, strict=True)):
         return True
-    years = [int(cell) for cell in cells if re.fullmatch(r"(19|20)[0-9]{2}", cell)]
-    if len(years) == sum(map(_is_value, cells)) > 2 and all(b == a + 1 for a, b in pairwise(years)):
+    below = [cell for _, row in rows[index + 1 : index + _LOOK_AHEAD] for cell in row]
+    if _are_years(cells, below) or _are_positions(cells, below):
         return True
-    if len(cells) > 2 and cells == list(map(str, range(len(cells)))):  # pandas' default names
-        below = [cell for _, row in rows[index + 1 : index + _LOOK_AHEAD] for cell in row]
-        if below and all("." in cell for cell in below):
-            return True
     return 2 * len(known) > len(expected.names) and (len(known) > 1 or any(map(_is_value, known)))
+
+
+def _are_years(cells: list[str], below: list[str]) -> bool:
+    """Rising years: a run of them, or any above values that are nothing like years."""
+    years = [int(cell) for cell in cells if _YEAR.fullmatch(cell)]
+    steps = {b - a for a, b in pairwise(years)}
+    if len(years) < sum(map(_is_value, cells)) or min(steps, default=0) < 1:
+        return False
+    unlike = bool(below) and not any(re.fullmatch(r"\s*[0-9]{4}\s*", cell) for cell in below)
+    return unlike or (len(years) > 2 and steps == {1})
+
+
+def _are_positions(cells: list[str], below: list[str]) -> bool:
+    """The names 0, 1, ... that pandas gives by default, above the floats that it writes."""
+    names = cells[not cells[0] :]
+    if len(names) < 2 or names != list(map(str, range(len(names)))):
+        return False
+    if names != cells:  # an index comes first
+        return below[:1] == ["0"]
+    floats = [cell for cell in below if "." in cell]
+    by_machine = any(cell.endswith(".0") or len(cell) > _BY_HAND for cell in floats)
+    return by_machine or (len(names) > 2 and len(floats) == len(below) > 0)
 
 
 def find_layout(
     head: Sequence[Row], header: bool | None, expected: Expected, row_names: bool = False
 ) -> Layout:
-    """With `row_names`, rows may start with a number that has no name above it, as R writes."""
+    """With `row_names`, rows may start with a number that has no name, as R and pandas write."""
     rows = [row for row in head if not is_blank(row[1])]
     if not rows:
         raise no_rows()
@@ -135,9 +164,8 @@ def find_layout(
         header = True
     (line, cells), above, below, units = rows[index], rows[:index], rows[index + 1 :], []
     if header:
-        numbered = (
-            len(r) == len(cells) + 1 and r[0] == str(i) for i, (_, r) in enumerate(below, 1)
-        )
+        counted = enumerate(below, int(not below or below[0][1][0] != "0"))
+        numbered = (len(row) == len(cells) + 1 and row[0] == str(i) for i, (_, row) in counted)
         if row_names and all(numbered) and any(row[-1].strip() for _, row in below):
             cells = ["", *cells]
         if len(below) > 2 and _is_units(below[0][1], below[1:], expected):
@@ -146,14 +174,14 @@ def find_layout(
     else:
         below, first = rows[index:], line if above else head[0][0]
         width = usual_width(below)[0]
-        if not expected.predicting:  # y is the last column that holds anything
+        if not expected.stored:  # y is the last column that holds anything
             width = max(
                 i for _, row in below for i, cell in enumerate(row[:width], 1) if cell or i == 1
             )
         names = [*positional_names(width - 1), "y"]
-    numeric, lone = _numeric_columns(below, len(names)), expected.predicting and len(names) == 1
     given, at = (cells, line) if header else (None, None)
-    return Layout(given, at, names, numeric, first, lone, above, units)
+    numeric = _numeric_columns(below, len(names))
+    return Layout(given, at, names, numeric, first, expected, above, units)
 
 
 def _first_of_table(rows: Sequence[Row]) -> int:
@@ -167,39 +195,40 @@ def _first_of_table(rows: Sequence[Row]) -> int:
 
 
 def _is_units(cells: list[str], below: Sequence[Row], expected: Expected) -> bool:
-    if any(_is_value(cell) or fold(cell) in expected.levels for cell in cells):
+    of_data = expected.levels | {"na", "n/a", "nan", "null"}
+    if any(_is_value(c) or fold(c) in of_data for c in cells):
         return False
     numeric = _numeric_columns(below, len(cells))
     words = [c.strip() for c, number in zip(cells, numeric, strict=True) if number and _is_word(c)]
     return bool(words) and (sum(numeric) > 1 or words[0][0] in "([")
 
 
-def find_footer(
-    tail: Sequence[Row], layout: Layout, expected: Expected
-) -> tuple[int | None, list[Row]]:
+def find_footer(tail: Sequence[Row], layout: Layout) -> tuple[int | None, list[Row]]:
     """The line where the data has ended, if before the end, and the filled rows from there on."""
     end = len(tail)
-    while end and (is_blank(tail[end - 1][1]) or _is_footer(tail, end - 1, layout, expected)):
-        if layout.blank_is_gap and tail[end - 1][1]:
+    while end and (is_blank(tail[end - 1][1]) or _is_footer(tail, end - 1, layout)):
+        if layout.width == 1 and layout.expected.predicting and tail[end - 1][1]:
             break  # an empty cell in quotes is a row
         end -= 1
     footer = [row for row in tail[end:] if not is_blank(row[1])]
     return tail[end][0] if end < len(tail) else None, footer
 
 
-def _is_footer(tail: Sequence[Row], index: int, layout: Layout, expected: Expected) -> bool:
-    cells = tail[index][1]
+def _is_footer(tail: Sequence[Row], index: int, layout: Layout) -> bool:
+    cells, expected = tail[index][1], layout.expected
     place, label = next((i, cell) for i, cell in enumerate(cells) if cell.strip())
     if not index or layout.width == 1 or not _is_word(label) or fold(label) in expected.levels:
         return False
-    if _TOTAL.fullmatch(fold(label)):
+    if is_total(label):
         return index > 1 and not any(row[place : place + 1] == [label] for _, row in tail[:index])
     remark = bool(_REMARK.match(label))
     if len(cells) != layout.width:
         return remark or not any(map(_is_value, cells))
     under_numbers = layout.numeric[place] and layout.width > 2
-    apart = is_blank(tail[index - 1][1]) and not expected.predicting
-    return _filled(cells) == 1 and (remark or under_numbers or apart)
+    apart = is_blank(tail[index - 1][1]) and not expected.stored
+    # In a table whose first row fills only this cell, a long value is no remark.
+    usual = not layout.numeric[place] and _filled(tail[0][1]) == 1 and tail[0][1][place:][:1] > [""]
+    return _filled(cells) == 1 and not usual and (remark or under_numbers or apart)
 
 
 def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
@@ -208,8 +237,8 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     named = max((i for i, name in enumerate(header, 1) if name.strip()), default=width)
     for line, cells in rows:
         if is_blank(cells):
-            if layout.blank_is_gap and not _filled(cells):
-                yield line, [""]
+            if layout.is_gaps(cells):
+                yield line, [""] * width
         elif cells[1:] == header[1:] and [cells[0].lstrip("\ufeff")] == header[:1]:
             continue
         elif len(cells) == width:

@@ -14,30 +14,21 @@ from fitline.limits import Limits
 
 from . import files
 from .files import File, check_size, parsing
-from .frames import CELL_BYTES, from_frame, typed_source
+from .frames import CELL_BYTES, TypedPart, from_frame, slices, typed_source
 from .source import Block, Part, Source, check_width
-
-# Slicing a row group decodes some of it twice, so only one well over a piece's size is sliced.
-_WHOLE_GROUP = 4
 
 
 @dataclass(frozen=True)
-class _Rows:
-    file: File
-    names: dict[str, str]
-    first: int
-    count: int
+class _Rows(TypedPart):
+    rows: range
     ranges: tuple[tuple[int, int], ...]  # the bytes that hold these rows, and the footer
 
     def read(self, wanted: Mapping[str, str]) -> Block:
         with parsing("Parquet file"), _fetched(self.file, self.ranges) as stream:
-            rows = pl.scan_parquet(stream).slice(self.first, self.count)
+            rows = pl.scan_parquet(stream).slice(self.rows.start, len(self.rows))
             frame = rows.select(pl.selectors.by_name([self.names[n] for n in wanted])).collect()
             cells = from_frame(frame, self.names, wanted)
-            return Block(frame.height if wanted else self.count, cells)
-
-    def line(self, row: int) -> None:
-        return None
+            return Block(frame.height if wanted else len(self.rows), cells)
 
 
 @contextmanager
@@ -81,10 +72,8 @@ def parquet_source(file: File, limits: Limits) -> Source:
                 held = [chunk for group in chunks[first:last] for chunk in group]
                 offsets = [(min(c.get(11) or c[9], c[9]), c[7]) for c in held]
                 extent = (min(offsets)[0], max(offset + count for offset, count in offsets))
-                slices = sum(sizes[first:last]) // (_WHOLE_GROUP * files.PIECE_BYTES) + 1
-                step = -((starts[first] - starts[last]) // slices)
-                for row in range(starts[first], starts[last], step):
-                    yield _Rows(file, names, row, min(step, starts[last] - row), (extent, footer))
+                for rows in slices(starts[first], starts[last], sum(sizes[first:last])):
+                    yield _Rows(file, names, rows, (extent, footer))
 
         return typed_source("parquet", columns, parts)
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from .columns import Batch, Column, Floats, Labels
-from .convert import BadCell, sentinels, to_labels
+from .convert import BadCell, sentinels, to_labels, to_numbers
 from .source import NUMERIC, Coded, to_cells
+
+_MOST_DATES = 1000  # each is parsed on its own, and the caller must not be held up for long
 
 
 class Schema:
@@ -17,12 +19,16 @@ class Schema:
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = tuple(columns)
-        self._usable = bool(columns) and all(column.kind != "date" for column in columns)
         numeric = [i for i, column in enumerate(columns) if column.kind != "category"]
         self._numeric = len(numeric)
         self._by_position = _getter(numeric)
         self._by_name = _getter([columns[i].name for i in numeric])
-        self._sentinels = [(k, s) for k, i in enumerate(numeric) if (s := sentinels(columns[i]))]
+        self._dates = [(k, columns[i]) for k, i in enumerate(numeric) if columns[i].kind == "date"]
+        self._sentinels = [
+            (k, values)
+            for k, i in enumerate(numeric)
+            if columns[i].kind == "number" and (values := sentinels(columns[i]))
+        ]
         self._categories = [
             (i, column, _level_codes(column))
             for i, column in enumerate(columns)
@@ -31,14 +37,14 @@ class Schema:
 
     def batch(self, data: Any) -> Batch | None:
         try:
-            return self._batch(data) if self._usable else None
+            return self._batch(data) if self.columns else None
         except (LookupError, TypeError, ValueError, BadCell):
             return None
 
     def _batch(self, data: Any) -> Batch | None:
         width = len(self.columns)
         if type(data) is np.ndarray:
-            fits = data.shape[1] == width and not self._categories
+            fits = data.shape[1] == width and not self._categories and not self._dates
             return Batch(self._masked(data.T), []) if fits else None
         if type(data) is dict:
             if type(data[self.columns[0].name]) is list:
@@ -53,18 +59,23 @@ class Schema:
             if set(map(len, data)) != {width}:
                 return None
         getter = self._by_name if named else self._by_position
-        numbers = _floats(list(chain.from_iterable(map(getter, data))))
+        cells = list(chain.from_iterable(map(getter, data)))
+        for k, column in self._dates:
+            cells[k :: self._numeric] = _days(cells[k :: self._numeric], column)
         labels = [
             _labels(list(map(itemgetter(column.name if named else i), data)), column, codes)
             for i, column, codes in self._categories
         ]
-        return Batch(self._masked(numbers.reshape(len(data), self._numeric).T), labels)
+        return Batch(self._masked(_floats(cells).reshape(len(data), self._numeric).T), labels)
 
     def _from_columns(self, data: dict[str, Any]) -> Batch | None:
         (rows,) = set(map(len, data.values()))
         if not rows or set(map(type, data.values())) != {list}:
             return None
-        numbers = _floats(list(chain.from_iterable(self._by_name(data))))
+        lists = list(self._by_name(data))
+        for k, column in self._dates:
+            lists[k] = _days(lists[k], column)
+        numbers = _floats(list(chain.from_iterable(lists)))
         labels = [
             _labels(data[column.name], column, codes) for _, column, codes in self._categories
         ]
@@ -86,6 +97,12 @@ def _floats(values: list[Any]) -> Floats:
     if not NUMERIC.issuperset(map(type, values)):
         raise TypeError
     return np.array(values, np.float64)
+
+
+def _days(values: list[Any], column: Column) -> list[float]:
+    if len(values) > _MOST_DATES:
+        raise ValueError
+    return list(to_numbers(to_cells(values, as_text=False), column, None).tolist())
 
 
 def _level_codes(column: Column) -> dict[str | None, int]:

@@ -11,10 +11,11 @@ import numpy as np
 from fitline.errors import FitlineError
 from fitline.limits import Limits
 
-from . import documents, files
+from . import documents
 from .files import File, check_size
 from .source import (
     Block,
+    Expected,
     Lists,
     Source,
     check_width,
@@ -24,15 +25,13 @@ from .source import (
     unique_names,
 )
 from .spelling import quote
-from .text import Span, split
-
-_OBJECT_OVERHEAD = 4  # Python objects take several times the memory of their text
+from .text import Span, Text
 
 
-def json_source(data: Any, y: Any, limits: Limits) -> Source:
+def json_source(data: Any, y: Any, limits: Limits, expected: Expected) -> Source:
     named = isinstance(data, dict) or (isinstance(data, list) and dict in map(type, data[:1]))
-    if isinstance(data, dict) and data and all(type(value) is list for value in data.values()):
-        return column_source(data, y, limits, named)
+    if isinstance(data, dict) and (given := _as_columns(data, limits, expected)):
+        return column_source(given, y, limits, named)
     if not isinstance(data, dict | list | np.ndarray):
         raise FitlineError(
             "invalid_table", "The table must be a list of rows or an object of columns."
@@ -45,6 +44,25 @@ def json_source(data: Any, y: Any, limits: Limits) -> Source:
         else _from_rows(data, limits)
     )
     return column_source(columns, y, limits, named, 1 if isinstance(data, dict) else len(data))
+
+
+def _as_columns(data: dict[str, Any], limits: Limits, expected: Expected) -> dict[str, Any] | None:
+    """An object's columns, or None if it is one record. A single value holds for every row."""
+    values = list(data.values())
+    if all(type(value) is dict and value.keys() == values[0].keys() for value in values):
+        return {name: [cells[row] for row in values[0]] for name, cells in data.items()}  # pandas
+    lists = {name: value for name, value in data.items() if type(value) is list}
+    if len(lists) < len(data) and expected.names.isdisjoint(map(fold, lists)):
+        return None
+    rows = max(map(len, lists.values()))
+    _check_filled(len(data), rows, limits)
+    return {name: lists[name] if name in lists else [data[name]] * rows for name in data}
+
+
+def _check_filled(width: int, rows: int, limits: Limits) -> None:
+    """Cells that the text leaves out could fill a table far larger than it."""
+    check_width(width, limits)
+    check_size(2 * width * rows, limits, "max_json_bytes", "The table, with every cell written,")
 
 
 def column_source(
@@ -95,14 +113,7 @@ def _from_records(records: Any, limits: Limits) -> dict[str, Any]:
             "invalid_table", f"Row {index} is not an object of named values.", row=index
         )
     keys = dict.fromkeys(chain.from_iterable(records))
-    check_width(len(keys), limits)
-    # Records that each name other columns would fill a table far larger than their text.
-    check_size(
-        len("null") * len(keys) * len(records),
-        limits,
-        "max_json_bytes",
-        "The table, gaps included,",
-    )
+    _check_filled(len(keys), len(records), limits)
     spellings = defaultdict(list)
     for key in keys:
         spellings[fold(key)].append(key)
@@ -158,10 +169,9 @@ class _Lines:
         return self.parse()[0][row]
 
 
-def lines_source(file: File, charset: str, limits: Limits) -> Source:
-    spans, charset = split(file, charset, files.PIECE_BYTES // _OBJECT_OVERHEAD, False, limits)
-    parts = [_Lines(file, span, limits) for span in spans]
-    names, report = dict[str, None](), {"format": "jsonl", "charset": charset}
+def lines_source(text: Text, limits: Limits) -> Source:
+    parts = [_Lines(text.file, span, limits) for span in text.spans]
+    names, report = dict[str, None](), {"format": "jsonl", "charset": text.charset}
     marks = frozenset[str]()
     for part in parts:  # a column may first appear on the last line
         lines, columns = part.parse()

@@ -22,13 +22,14 @@ _TOP = 50  # rows that show a table's decimal mark
 @dataclass(frozen=True)
 class Coded:
     """Row i is `values[codes[i]]`, or a gap where the code is -1. A value is text, a number,
-    or `...` for a list or object. Spellings are read once each, however many rows share them."""
+    or `...` for a list or object. Spellings are read once each, however many rows share them;
+    mostly distinct text is left as a polars series, repeats and all, since it is seldom used."""
 
     codes: Codes
-    values: list[Any]
+    values: Any
 
-    def counts(self) -> list[int]:
-        return list(np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].tolist())
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
 
 Cells = NDArray[Any] | Coded  # an array holds float64 or datetime64
@@ -70,7 +71,9 @@ class Expected:
 
     names: frozenset[str]
     levels: frozenset[str] = frozenset()
-    predicting: bool = False
+    stored: bool = False  # the names are a model's
+    predicting: bool = False  # each row gets an answer, so to drop one would shift the rest
+    aligned: bool = False  # even an empty line does
 
 
 @dataclass(frozen=True)

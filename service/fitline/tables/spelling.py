@@ -20,6 +20,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][-+]?[0-9]+)?(?P<close>[-)]?) ?"
     rf"(?P<unit>%|{_CURRENCY}|°?[^\W\d_]{{1,8}}[23]?(?:/[^\W\d_]{{1,4}}[23]?)?|°|)(?P<end>\)?)"
 )
+_POINT_CURRENCIES = {"$", "US$", "£", "¥", "₹"}  # in $1,200 the comma can only group thousands
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])(\d{3}\2)*\d{3}|[1-9]\d?,(\d\d,)+\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])(\d{3}\2)*\d{3})(,\d+)?"),
@@ -72,6 +73,8 @@ def parse_number(text: str) -> Number | None:
         float(minus + digits.translate(_BARE[mark]) + power) if form.fullmatch(digits) else None
         for mark, form in _DIGITS.items()
     )
+    if currency in _POINT_CURRENCIES and point is not None and "," in digits:
+        comma = None
     return None if point is comma is None else Number(point, comma, currency or unit, digits)
 
 

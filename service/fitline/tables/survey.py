@@ -12,6 +12,7 @@ from .columns import Column
 from .convert import BadCell
 from .dataset import Converted, Dataset, Field, convert
 from .inference import Evidence, date_column, is_identifier, number_column, observe
+from .layout import is_total
 from .reading import Reading
 from .source import AS_TEXT, Coded, Part
 from .spelling import is_currency, quote
@@ -71,20 +72,26 @@ class Survey:
 
     def choose(self, seen: Mapping[str, Evidence]) -> Choice:
         types = {name: self._type(name, seen[name]) for name in self.candidates}
-        used = [name for name, type_ in types.items() if type_ in ("number", "category")]
-        if self.asked or not used:
-            used = [
-                name for name, type_ in types.items() if type_ in ("number", "category", "date")
-            ]
+        usable = [name for name in types if types[name] in ("number", "category", "date")]
+        # Dates and a short list of names serve only when asked for, or when nothing else can.
+        used = [name for name in usable if self.asked or types[name] != "date"] or usable
+        names = [name for name in used if self._holds_names(name, types[name], seen[name])]
+        if len(names) < len(usable):
+            types |= dict.fromkeys(names, "text")
+            used = [n for n in used if n not in names] or [n for n in usable if n not in names]
         left_out = types.keys() - used
         notes = [_ignored(name, type_) for name, type_ in types.items() if name in left_out]
         marks = set(self.marks).union(*(evidence.marks for evidence in seen.values()))
         types |= dict.fromkeys(self.numeric, "number")
         fields = [self._field(n, types[n], seen[n], marks) for n in (*used, *self.numeric)]
-        for column in (field.column for field in fields if field.column.unit == "%"):
-            message = f"Percentages in {quote(column.name)} are read as fractions: 12% is 0.12."
-            notes.append(Note(code="percentages", message=message, column=column.name))
+        for field in fields:
+            if field.name not in self.categorical:
+                notes += _reading_notes(field.column, seen[field.name])
         return Choice(tuple(fields), types, notes)
+
+    def _holds_names(self, name: str, type_: str, seen: Evidence) -> bool:
+        chosen = self.asked or name in self.categorical
+        return type_ == "category" and not chosen and seen.never_repeats
 
     def _type(self, name: str, seen: Evidence) -> str:
         type_: str = seen.type()
@@ -101,18 +108,40 @@ class Survey:
         if type_ == "date":
             return Field(date_column(name, seen, self.reading), name)
         title = self.numeric.get(name, name)
-        column, certain = number_column(title, seen, self.reading, marks, self.assumed)
+        column = number_column(title, seen, self.reading, marks, self.assumed)
         if column.unit and not is_currency(column.unit) and seen.rows["bare"]:
             detail = (
                 f"Column {quote(name)} has numbers with and without {quote(column.unit)}. "
                 "Write them all one way, or name it in categorical."
             )
             raise FitlineError("ambiguous_number", detail, column=name)
-        return Field(column, name, None if certain else frozenset())
+        return Field(column, name)
+
+
+def _reading_notes(column: Column, seen: Evidence) -> list[Note]:
+    """Readings that the sender may not expect."""
+    name = quote(column.name)
+    if column.unit == "%":
+        code, message = "percentages", f"Percentages in {name} are read as fractions: 12% is 0.12."
+    elif column.unit and not is_currency(column.unit):
+        code = "unit_removed"
+        message = f"{name} is read as numbers in {quote(column.unit)}. If they are codes, name it "
+        message += "in categorical."
+    elif column.kind == "category" and seen.rows["bare"]:
+        code = "mixed_column"
+        message = f"{name} has more words than numbers, so it is read as a category. If the words "
+        message += "are gaps, list them in missing_values."
+    else:
+        return []
+    return [Note(code=code, message=message, column=column.name)]
 
 
 def totals_notes(dataset: Dataset) -> list[Note]:
-    """A last row that is the sum of the others, with no label that gave it away."""
+    """Subtotals among the data, or a last row that sums the others with no label."""
+    for column in dataset.columns:
+        if label := next(filter(is_total, column.levels), None):
+            message = f"{quote(label)} is read as a level. If it marks totals, remove those rows."
+            return [Note(code="totals_row", message=message, column=column.name)]
     if len(dataset.pieces) > 1 or dataset.rows < _ROWS_TO_SUM or not dataset.columns:
         return []
     numbers = dataset.pieces[0].load().numbers

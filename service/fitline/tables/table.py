@@ -16,8 +16,8 @@ from .convert import BadCell
 from .dataset import Converted, Dataset, Field, assemble, locate, read_part
 from .inference import Evidence
 from .reading import Reading, Report
-from .source import Expected, Source, fold, no_rows
-from .spelling import parse_number, quote
+from .source import Expected, Source, fold, no_rows, positional_names
+from .spelling import quote
 from .survey import Survey, totals_notes
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -62,13 +62,16 @@ class Table:
         target: Column | None = None,
         weight: Column | None = None,
         map: Map = builtins.map,
+        aligned: bool = False,
     ) -> Dataset:
-        """Read the table as a model's stored columns say."""
+        """Read the table as a model's stored columns say. With `aligned`, even an empty line among
+        the data is a row of gaps, for a reply that cannot say what was skipped."""
         columns = [*features, *([target] if target else [])]
         levels = frozenset(fold(level) for column in features for level in column.levels)
-        source = self.open(Expected(frozenset(fold(c.name) for c in columns), levels, True))
+        folded = frozenset(fold(column.name) for column in columns)
+        source = self.open(Expected(folded, levels, True, target is None, aligned))
         if source.naming == "named":
-            find = _Finder(source.names)
+            find = _Finder(source)
             names = [find(column.name, "missing_column") for column in features]
             if target:
                 names.append("y" if source.y_apart else find(target.name, "missing_column"))
@@ -97,7 +100,7 @@ class Table:
         categorical: Sequence[str],
         weight: str | None,
     ) -> Survey:
-        find = _Finder(source.names)
+        find = _Finder(source)
         if target is None:
             numeric = []
         elif source.y_apart and not find.matches(target):
@@ -204,9 +207,10 @@ def _describe(
 class _Finder:
     """Finds a column by its exact name, or else whatever its case and spaces."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names, self.folded = names, defaultdict(list)
-        for name in names:
+    def __init__(self, source: Source) -> None:
+        self.names, self.folded = source.names, defaultdict(list)
+        self.guessed = source.report.get("header_line") is not None
+        for name in self.names:
             self.folded[fold(name)].append(name)
 
     def matches(self, name: str) -> list[str]:
@@ -221,7 +225,7 @@ class _Finder:
         detail = (
             f"The table has no column {quote(name)}.{hint} Its columns are {_listed(self.names)}."
         )
-        if any(map(parse_number, self.names)):
+        if self.guessed and not near:
             detail += " If its first row is data, set header=false."
         raise FitlineError(code, detail, column=name)
 
@@ -237,7 +241,7 @@ def _by_position(source: Source, features: Sequence[Column], target: Column | No
         names = names[:-1]
     elif target:
         needed.append(target.name)
-    elif source.naming == "headerless" and len(names) == len(needed) + 1:
+    elif source.naming == "headerless" and _as_in_training(features, len(names)):
         message = "The file has no header and one column too many; the last is taken as the target."
         source.notes.append(Note(code="column_ignored", message=message, column=names[-1]))
         names = names[:-1]
@@ -250,6 +254,13 @@ def _by_position(source: Source, features: Sequence[Column], target: Column | No
             raise FitlineError("missing_column", detail, column=needed[len(names)])
         raise FitlineError("invalid_table", detail)
     return names[: len(needed)] + (["y"] if target and source.y_apart else [])
+
+
+def _as_in_training(features: Sequence[Column], width: int) -> bool:
+    """Only a model trained with no header tells which column is the extra one; and under a
+    decimal comma, 1,5 is no pair."""
+    positional = [column.name for column in features] == positional_names(width - 1)
+    return positional and [column.decimal for column in features] != [","]
 
 
 def _check_distinct(names: Sequence[str]) -> None:

@@ -1,9 +1,10 @@
 """A text file's charset, and where it can be cut into pieces."""
 
 import codecs
-import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -30,68 +31,75 @@ class Span:
     def read(self, file: File) -> bytes:
         """The lines as UTF-8."""
         data = read(file, self.start, self.stop)
-        if self.charset != "utf-8":
-            data = _decode(codecs.getincrementaldecoder(self.charset)(), data, True).encode()
-        return data
+        return data if self.charset == "utf-8" else decode(data, self.charset).encode()
 
 
-def as_lines(file: File, charset: str | None, scratch: Path | None) -> tuple[File, str, str]:
-    """A file whose line ends are single bytes, its charset if known, and any it had before."""
-    charset = codecs.lookup(charset).name if charset else ""
-    if charset.startswith(("utf-8", "utf-16", "utf-32")) or not charset:
-        marked = json.detect_encoding(read(file, 0, 4))  # by byte-order mark or zero bytes
-        charset = marked if marked != "utf-8" else charset
-    if not charset or charset.startswith("utf-8"):
-        return file, charset[:5], ""
-    if b"\n,".decode(charset, "replace") == "\n,":
-        return file, charset, ""
-    return spool(_recoded(file, charset), scratch), "utf-8", charset
+@dataclass(frozen=True)
+class Text:
+    file: File
+    spans: list[Span]
+    charset: str  # of the file as it was sent
 
 
-def _recoded(file: File, charset: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(charset)()
-    for block in blocks(file):
-        yield _decode(decoder, block, False).encode()
-    _decode(decoder, b"", True)
+def open_text(
+    file: File, charset: str | None, size: int, quoted: bool, limits: Limits, scratch: Path | None
+) -> Text:
+    """The file in spans of about `size` bytes, which end outside quotes if cells are `quoted`."""
+    cuts, foreign = _scan(file, size, quoted, limits)
+    with _decoding():
+        charset = codecs.lookup(charset or (_detect(foreign) if foreign else "utf-8")).name
+        held = charset = charset.removesuffix("-sig")
+        if b"\n,".decode(charset, "replace") == "\n,":
+            foreign.decode(charset)
+        else:  # lines can be cut apart only where their ends are single bytes
+            file = spool(map(str.encode, codecs.iterdecode(blocks(file), charset)), scratch)
+            held, cuts = "utf-8", _scan(file, size, quoted, limits)[0]
+    return Text(file, [Span(*cut, held) for cut in cuts], charset)
 
 
-def _decode(decoder: codecs.IncrementalDecoder, data: bytes, final: bool) -> str:
+def _detect(sample: bytes) -> str:
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    return str(chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"])
+
+
+def decode(data: bytes, charset: str) -> str:
+    with _decoding():
+        return data.decode(charset)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
     try:
-        return decoder.decode(data, final)
-    except UnicodeError:
+        yield
+    except (UnicodeError, LookupError):
         detail = "The file's bytes do not fit its charset. Set charset, or save it as UTF-8."
         raise FitlineError("invalid_table", detail) from None
 
 
-def split(
-    file: File, charset: str, size: int, quoted: bool, limits: Limits
-) -> tuple[list[Span], str]:
-    """Spans of about `size` bytes that end outside quotes, and the charset of them all."""
-    cuts, line, total = [], 1, file.size
+def _scan(
+    file: File, size: int, quoted: bool, limits: Limits
+) -> tuple[list[tuple[int, int, int]], bytes]:
+    """Each span's start, stop and first line; and the first lines that are not plain ASCII."""
+    cuts, foreign, line, total = [], list[bytes](), 1, file.size
     start = 3 if read(file, 0, 3) == codecs.BOM_UTF8 else 0
-    foreign, utf8 = list[bytes](), True
     while start < total:
         length = size
-        while not (
-            cut := _cut(data := read(file, start, start + length), start + length >= total, quoted)
-        ):
+        data = read(file, start, start + length)
+        while not (cut := len(data) if start + length >= total else _cut(data, quoted)):
             check_size(length, limits, "max_json_bytes", f"Line {line}")
-            length *= 2
-        if charset in ("", "utf-8") and not data.isascii():
-            valid = _is_utf8(data[:cut])
-            if not valid and len(foreign) < _SAMPLE_LINES:
-                foreign += [text for text in data[:cut].splitlines() if not text.isascii()][
-                    :_SAMPLE_LINES
-                ]
-            utf8 &= valid
+            data = read(file, start, start + (length := 2 * length))
+        if len(foreign) < _SAMPLE_LINES and _is_foreign(data):
+            foreign += islice(filter(_is_foreign, data[:cut].splitlines(True)), _SAMPLE_LINES)
         cuts.append((start, start + cut, line))
-        start += cut
-        if start < total:
+        if (start := start + cut) < total:
             line += count(data, b"\n", cut) or count(data, b"\r", cut)
-    if not utf8 and charset:
-        _decode(codecs.getincrementaldecoder("utf-8")(), b"\n".join(foreign), True)
-    charset = charset or ("utf-8" if utf8 else _detect(b"\n".join(foreign)))
-    return [Span(*cut, charset) for cut in cuts], charset
+    return cuts, b"".join(foreign)
+
+
+def _is_foreign(data: bytes) -> bool:
+    return not data.isascii() or 0 in data[:2]  # UTF-16 pairs each ASCII letter with a zero
 
 
 def count(data: bytes, character: bytes, stop: int | None = None) -> int:
@@ -101,9 +109,7 @@ def count(data: bytes, character: bytes, stop: int | None = None) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8)[:stop] == character[0]))
 
 
-def _cut(data: bytes, last: bool, quoted: bool) -> int:
-    if last:
-        return len(data)
+def _cut(data: bytes, quoted: bool) -> int:
     end = b"\n" if b"\n" in data else b"\r"
     plain = cut = data.rfind(end, 0, len(data) - (end == b"\r")) + 1
     if quoted and b'"' in data:
@@ -114,20 +120,3 @@ def _cut(data: bytes, last: bool, quoted: bool) -> int:
             before = data.rfind(end, 0, cut - 1) + 1
             quotes, cut = quotes - data.count(b'"', before, cut), before
     return plain
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _detect(sample: bytes) -> str:
-    import chardet
-
-    found = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )
-    return codecs.lookup(found["encoding"] or "cp1252").name

@@ -1,6 +1,7 @@
 """A request's body, out of its wrappings."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class Payload:
             return Table(lambda expected: open_file(file, *how, expected), reading, self.scratch)
         if self.empty:
             raise no_rows()
-        return Table(lambda _: json_source(self.data, self.y, self.limits), reading)
+        return Table(partial(json_source, self.data, self.y, self.limits), reading)
 
 
 def unpack(upload: Upload, limits: Limits) -> Payload:

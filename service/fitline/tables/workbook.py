@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from array import array
+from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -19,6 +21,8 @@ from .source import Expected, Lists, Source, check_width, fold, no_rows
 from .spelling import quote
 
 _CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^<>]*+(?<!/)>""")
+_SHARED = re.compile(rb"<(?:\w+:)?si[\s>/]|</(?:\w+:)?sst")  # where each starts, and the last ends
+_SHARED_USE = re.compile(rb"""t=["']s["'][^<>]*+>\s*+<(?:\w+:)?v>\s*+([0-9]++)""")
 _GRID_CELL_BYTES = 32  # calamine holds a sheet as a full grid, however few cells are filled
 
 
@@ -35,7 +39,7 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
         _fill_merged(values, grid)
     layout = find_layout(rows[:LOOK], reading.header, expected)
     body = rows[layout.first - top :]
-    end, footer = find_footer(body, layout, expected)
+    end, footer = find_footer(body, layout)
     body = body if end is None else body[: end - layout.first]
     lines = [line for line, _ in data_rows(body, layout)]
     kept = [values[line - top] for line in lines]
@@ -47,7 +51,7 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
 
 def _check_unpacked(content: bytes, limits: Limits) -> None:
     """Measure by unpacking, since the sizes that an archive declares may be false."""
-    total = 0
+    total, starts, uses = 0, array("q"), Counter[bytes]()
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if not any(name.endswith("workbook.xml") for name in archive.namelist()):
             detail = "The zip archive is not an xlsx workbook. Send the table itself, or gzip it."
@@ -56,14 +60,22 @@ def _check_unpacked(content: bytes, limits: Limits) -> None:
             width, height, before = 0, 0, b""
             with archive.open(member) as stream:
                 while block := stream.read(MIB):
-                    total += len(block)
-                    if cells := _CELL.findall(before + block):
+                    text, total = before + block, total + len(block)
+                    if cells := _CELL.findall(text):
                         letters, numbers = map(set, zip(*cells, strict=True))
                         width = max(width, *map(_column_number, letters))
                         height = max(height, *map(int, numbers))
                     size = max(total, _GRID_CELL_BYTES * width * height)
                     check_size(size, limits, "max_workbook_bytes", "The workbook's content")
+                    uses.update(_SHARED_USE.findall(text))
+                    if member.filename.lower().endswith("sharedstrings.xml"):
+                        ends = (match.end() for match in _SHARED.finditer(text))
+                        starts.extend(total - len(text) + end for end in ends if end > len(before))
                     before = block[-256:]
+    # A shared string is stored once, but copied into each cell that uses it.
+    copies = ((int(index), times) for index, times in uses.items() if int(index) + 1 < len(starts))
+    total += sum(times * (starts[index + 1] - starts[index]) for index, times in copies)
+    check_size(total, limits, "max_workbook_bytes", "The workbook's content")
 
 
 def _column_number(letters: bytes) -> int:
@@ -107,10 +119,11 @@ def _fill_merged(values: list[list[Any]], grid: CalamineSheet) -> None:
 
 
 def _as_rows(values: list[list[Any]], top: int) -> list[Row]:
-    return [
-        (line, [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row])
-        for line, row in enumerate(values, top)
-    ]
+    """The sheet as lines of text. An empty row is an empty line."""
+    texts = (
+        [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row] for row in values
+    )
+    return [(line, cells if any(cells) else []) for line, cells in enumerate(texts, top)]
 
 
 def _value(cell: Any) -> Any:
