@@ -13,7 +13,7 @@ PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"
 _PAGES = re.compile(r"/|/docs|/openapi\.json|/(web|static-offline-docs)/.*")
 _READING_POSTS = re.compile(r"/predict|/evaluate|/residuals|/v2/models/.+/infer")
 # An address, or a name that nobody can register and so point at this machine.
-_UNREGISTRABLE = re.compile(r"[0-9.]+|\[[0-9a-f:.]+\]|[a-z0-9_-]+|.+\.localhost")
+_UNREGISTRABLE = re.compile(r"[0-9.]+|\[[0-9a-f:.]+\]|[a-z0-9_-]+|.+\.(localhost|internal)")
 
 Headers = dict[bytes, bytes]
 
@@ -21,7 +21,7 @@ Headers = dict[bytes, bytes]
 class Access:
     def __init__(self, settings: Settings) -> None:
         self._full, self._read = _bytes(settings.api_key), _bytes(settings.read_key)
-        self._hosts = {host.lower() for host in settings.allowed_hosts}
+        self._hosts = {_name(host) for host in settings.allowed_hosts}
         self._origins = {origin.encode() for origin in settings.cors_origins}
         self._is_ours = lru_cache(maxsize=64)(self._judge_host)
 
@@ -38,7 +38,7 @@ class Access:
         token = token.strip() if scheme.lower() == b"bearer" else b""
         if token and hmac.compare_digest(token, self._full):
             return
-        reads = method in ("GET", "HEAD")
+        reads = method == "GET"
         if reads and _PAGES.fullmatch(path):
             return
         if not token or not hmac.compare_digest(token, self._read):
@@ -57,13 +57,23 @@ class Access:
             foreign = origin.partition(b"://")[2] != host and not self._origins & {origin, b"*"}
         else:
             foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
-        if foreign and not (method == "GET" and _PAGES.fullmatch(path)):
+        if foreign and not _follows_link(method, path, headers):
             detail = "A page on another site sent this. To allow it, add it to cors_origins."
             raise FitlineError("forbidden", detail)
 
     def _judge_host(self, host: bytes) -> bool:
-        name = re.sub(r":[0-9]*$", "", host.decode("latin-1").lower())
+        name = _name(host.decode("latin-1"))
         return bool(self._hosts & {name, "*"} or _UNREGISTRABLE.fullmatch(name))
+
+
+def _follows_link(method: str, path: str, headers: Headers) -> bool:
+    """Another site may link to our pages, but not frame them to steal a click."""
+    whole_page = headers.get(b"sec-fetch-dest", b"document") == b"document"
+    return method == "GET" and whole_page and bool(_PAGES.fullmatch(path))
+
+
+def _name(host: str) -> str:
+    return re.sub(r":[0-9]*$", "", host.lower())
 
 
 def _bytes(key: SecretStr | None) -> bytes:

@@ -9,16 +9,20 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ..errors import FitlineError
 from ..settings import Settings
 from ..usecases.scratch import sweep
 from .front import Front
-from .problems import problem
+from .problems import CLIENT_LEFT, problem
 from .routes import export, health, inference, inspection, jobs, models, page, prediction, training
 from .service import Service
+from .telemetry import reserve_disk
 
+_ROUTES = (training, jobs, prediction, export, inspection, models, inference, health, page)
 _DESCRIPTION = """Post a table, get a linear model.
 
 The body is a table and the options are query parameters; a JSON body may carry the same options
@@ -32,12 +36,19 @@ def create_app(settings: Settings) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sweep()
+        reserve_disk()
         yield
         await service.close()
 
     async def refuse(request: Request, error: Exception) -> Response:
-        return problem(request.scope, error)
+        if isinstance(error, ClientDisconnect):
+            return Response(status_code=CLIENT_LEFT)
+        response = problem(request.scope, error)
+        if response.status_code == 405:
+            response.headers["Allow"] = _methods(request.scope["path"])
+        return response
 
+    failures = (FitlineError, HTTPException, ClientDisconnect, Exception)
     # The front checks keys; this only gives the page its Authorize button.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.keyed else []
     app = FastAPIOffline(
@@ -47,10 +58,18 @@ def create_app(settings: Settings) -> ASGIApp:
         redoc_url=None,
         lifespan=lifespan,
         dependencies=bearer,
-        exception_handlers=dict.fromkeys((FitlineError, HTTPException, Exception), refuse),
+        exception_handlers=dict.fromkeys(failures, refuse),
+        redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
     )
-    for routes in (training, jobs, prediction, export, inspection, models, inference, health, page):
+    for routes in _ROUTES:
         app.include_router(routes.router)
     return Front(app, service)
+
+
+def _methods(path: str) -> str:
+    """Starlette would name those of the path's first route alone."""
+    routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
+    methods = {m for r in routes if r.path_regex.match(path) for m in r.methods or ()} or {"GET"}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))

@@ -1,6 +1,7 @@
 """Receiving a body: small ones in memory, large ones in a scratch folder."""
 
-import asyncio
+import re
+from asyncio import to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -13,6 +14,10 @@ from ..usecases.scratch import scratch_folder, scratch_space
 from .service import service_of
 
 IN_MEMORY = MIB
+_JSON = re.compile(rb"\s*[\[{]")
+_DOCUMENT = re.compile(rb'\s*(\{\s*"|\[\s*([\[{]|[-\d.]+\s*,))')  # and no CSV with a [header]
+_NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # JSON Lines may be as long as any file
+_PACKED = re.compile(rb"[\0\x1f]")  # gzip, xlsx, Parquet and Arrow all have one of these
 
 
 def header(request: Request, name: bytes) -> str:
@@ -25,65 +30,68 @@ class Body:
 
     def __init__(self, request: Request) -> None:
         self._request, self._settings = request, service_of(request).settings
-        self.content_type, self.start = header(request, b"content-type"), b""
-        self.complete, self._size, self._limit = False, 0, "max_upload_bytes"
-        self._declared = int(header(request, b"content-length") or 0)
+        self.start, self.complete = b"", False
+        self._size = 0
+        self._declared = int(request.scope["fitline.headers"].get(b"content-length", 0))
+        self._limit = "max_upload_bytes"
 
     async def read_start(self) -> "Body":
-        self._check(self._declared)
-        chunks = []
-        while not self.complete and self._size <= IN_MEMORY:
-            chunks.append(await self._next())
-        self.start = b"".join(chunks)
+        self.start = await self._read()
         return self
 
     @property
+    def content_type(self) -> str:
+        return header(self._request, b"content-type")
+
+    @property
     def is_json(self) -> bool:
-        return self.start[:64].lstrip()[:1] in (b"{", b"[")
+        return _JSON.match(self.start) is not None
 
     async def read_all(self) -> bytes:
         """For a body that is only ever JSON, with or without tensors after it."""
-        self._limit = "max_json_bytes"
-        chunks = [(await self.read_start()).start]
+        self._expect_json()
+        blocks = [(await self.read_start()).start]
         while not self.complete:
-            chunks.append(await self._next())
-        return b"".join(chunks)
+            blocks.append(await self._read())
+        return b"".join(blocks)
 
     @asynccontextmanager
     async def spool(self) -> AsyncIterator[Upload]:
-        if self.complete:
+        """A packed body gets a folder even if it is small: its table and its reply may be huge."""
+        if header(self._request, b"content-encoding").lower() not in ("", "identity", "gzip"):
+            detail = "Of the values of Content-Encoding, only gzip is read. Use it, or none."
+            raise FitlineError("unsupported_encoding", detail)
+        if self.complete and not _PACKED.search(self.start):
             yield Upload(self.start, self.content_type)
             return
-        if self.content_type.startswith("application/json") and self._is_one_document():
-            self._limit = "max_json_bytes"
-            self._check(self._declared)
+        if _DOCUMENT.match(self.start) and not _NEXT_LINE.search(self.start):
+            self._expect_json()
         async with scratch_folder() as scratch:
             with scratch_space(), (scratch / "body").open("wb") as file:
-                file.write(self.start)
+                await to_thread(file.write, self.start)  # a busy disk makes a writer wait
                 while not self.complete:
-                    file.write(await self._next())
+                    await to_thread(file.write, await self._read())
             yield Upload(scratch / "body", self.content_type, scratch)
 
-    def _is_one_document(self) -> bool:
-        """And not JSON Lines, which may be as long as any file."""
-        return self.is_json and b"}\n{" not in self.start and b"}\r\n{" not in self.start
+    def _expect_json(self) -> None:
+        if self._settings.max_json_bytes < self._settings.max_upload_bytes:
+            self._limit = "max_json_bytes"
 
-    async def _next(self) -> bytes:
-        try:
-            async with asyncio.timeout(self._settings.upload_timeout):
-                message = await self._request.receive()
-        except TimeoutError:
-            detail = f"No data came for {self._settings.upload_timeout:g} s (upload_timeout)."
-            raise FitlineError("upload_stalled", detail) from None
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunk: bytes = message.get("body", b"")
-        self.complete, self._size = not message.get("more_body"), self._size + len(chunk)
-        self._check(self._size)
-        return chunk
-
-    def _check(self, size: int) -> None:
-        if size > (limit := getattr(self._settings, self._limit)):
-            hint = "Send it in parts" if "upload" in self._limit else "Send it as CSV or Parquet"
-            detail = f"The body is over the limit of {limit} bytes ({self._limit}). {hint}."
-            raise FitlineError("too_large", detail)
+    async def _read(self) -> bytes:
+        """The next `IN_MEMORY` bytes or a little more, or else the rest."""
+        chunks, enough = list[bytes](), self._size + IN_MEMORY
+        limit = getattr(self._settings, self._limit)
+        while self._declared <= limit and self._size <= limit:
+            if self.complete or self._size > enough:
+                return b"".join(chunks)
+            message = await self._request.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            if "fitline.stalled" in self._request.scope:
+                detail = f"No data came for {self._settings.upload_timeout:g} s (upload_timeout)."
+                raise FitlineError("upload_stalled", detail)
+            chunks.append(chunk := message.get("body", b""))
+            self.complete, self._size = not message.get("more_body"), self._size + len(chunk)
+        hint = "Send it in parts" if "upload" in self._limit else "Send it as CSV or Parquet"
+        detail = f"The body is over {limit:,} bytes ({self._limit}). {hint}, or raise the limit."
+        raise FitlineError("too_large", detail, limit=self._limit)

@@ -13,13 +13,12 @@ from ..usecases.pool import WorkerBug
 from ..usecases.worker import trace
 from . import telemetry
 from .access import PROBES, Access
-from .problems import problem
+from .problems import CLIENT_LEFT, problem
 from .routes.prediction import predict
 from .service import Service
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 _QUIET = PROBES | {"/metrics", "/predict"}  # logged only when they fail, or with access_log
-CLIENT_LEFT = 499
 
 
 class Front:
@@ -36,6 +35,8 @@ class Front:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, status = perf_counter(), CLIENT_LEFT
+        if scope["method"] == "HEAD":  # uvicorn drops the body, as its own scope still says HEAD
+            scope = {**scope, "method": "GET"}
         scope["fitline"], scope["fitline.headers"] = self._service, dict(scope["headers"])
         request_id = scope["fitline.headers"].get(b"x-request-id")
         if request_id is None or not _REQUEST_ID.fullmatch(request_id):

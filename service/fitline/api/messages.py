@@ -12,6 +12,7 @@ from ..options import OptionsT, parse
 JSON = "application/json"
 CSV = "text/csv"
 ARROW = "application/vnd.apache.arrow.stream"
+MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
 
 
 @lru_cache(maxsize=256)
@@ -20,7 +21,8 @@ def _pairs(query: bytes) -> tuple[tuple[str, str], ...]:
 
 
 def query_of(request: Request) -> tuple[tuple[str, str], ...]:
-    return _pairs(request.scope["query_string"])
+    query = request.scope["query_string"]
+    return _pairs(query) if len(query) <= MAX_CACHED else _pairs.__wrapped__(query)
 
 
 def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:

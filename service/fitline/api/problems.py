@@ -10,8 +10,10 @@ from starlette.types import Scope
 from ..errors import FitlineError
 
 PROBLEM = "application/problem+json"
+CLIENT_LEFT = 499  # only ever in logs and metrics
 # Any other code is a 422: the request was understood, and cannot be done as it stands.
 STATUS = {
+    "bad_request": 400,
     "unauthorized": 401,
     "forbidden": 403,
     "model_not_found": 404,
@@ -24,6 +26,7 @@ STATUS = {
     "model_too_new": 409,
     "version_is_live": 409,
     "too_large": 413,
+    "unsupported_encoding": 415,
     "internal_error": 500,
     "busy": 503,
     "out_of_memory": 503,
@@ -48,6 +51,8 @@ def describe(error: FitlineError) -> dict[str, object]:
 def as_error(error: Exception) -> FitlineError:
     if isinstance(error, FitlineError):
         return error
+    if isinstance(error, MemoryError):
+        return FitlineError("out_of_memory", "The service ran out of memory. Send less, or retry.")
     if isinstance(error, HTTPException) and error.status_code == 405:
         return FitlineError("method_not_allowed", "This route takes another method. See /docs.")
     if isinstance(error, HTTPException):
@@ -59,7 +64,7 @@ def as_error(error: Exception) -> FitlineError:
 def problem(scope: Scope, cause: Exception) -> Response:
     error = as_error(cause)
     scope["fitline.error"], status = error.code, STATUS.get(error.code, 422)
-    headers = {**_HEADERS.get(status, {}), **(getattr(cause, "headers", None) or {})}
+    headers = _HEADERS.get(status)
     if scope["path"].startswith("/v2"):  # the Open Inference Protocol has a form of its own
         return Response(orjson.dumps({"error": str(error)}), status, headers, "application/json")
     return Response(orjson.dumps(describe(error)), status, headers, PROBLEM)

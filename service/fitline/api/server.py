@@ -1,17 +1,25 @@
 """Running the application under uvicorn."""
 
+import logging
+import multiprocessing
 import os
+import signal
 import socket
-import tempfile
-from contextlib import ExitStack
+import threading
+from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address
 
 import uvicorn
+from pydantic import ValidationError
 from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
 
 from ..errors import FitlineError
 from ..settings import Settings
 from ..store import Store
+from ..usecases.scratch import held_folder
+from .connection import Connection
 
 _LOGGING = {
     "version": 1,
@@ -25,41 +33,77 @@ _LOGGING = {
 def serve(**flags: str) -> None:
     """`flags` are settings as they were typed. They reach each worker through the environment."""
     os.environ.update({f"FITLINE_{name.upper()}": value for name, value in flags.items()})
-    settings = Settings()
-    if not (settings.keyed or settings.no_auth or _is_loopback(settings.host)):
+    settings = _settings()
+    if not (_is_loopback(settings.host) or settings.keyed or settings.no_auth):
         detail = (
             f"Anyone who can reach {settings.host} could use and delete models. Set "
             "FITLINE_API_KEY, or pass --no-auth if something else guards the service."
         )
         raise FitlineError("no_key", detail)
     Store(settings.store).backend.check()
-    with ExitStack() as stack:
-        if settings.workers > 1:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="fitline-metrics-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        uvicorn.run(
-            f"{__name__}:application",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            ws="none",
-            log_config=_LOGGING,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=75,  # longer than proxies keep a connection idle
-        )
+    config = uvicorn.Config(
+        f"{__name__}:application",
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        http=partial(Connection, settings),  # type: ignore[arg-type]
+        ws="none",
+        log_config=_LOGGING,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,  # longer than proxies keep a connection idle
+    )
+    if settings.workers == 1:
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run()
+        return
+    with held_folder() as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+        _Supervisor(config, [config.bind_socket()]).run()
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        for listener in self.sockets:  # or new clients would hang until the last request is done
+            listener.close()
+        super().terminate_all()
 
 
 def application() -> ASGIApp:
     from .app import create_app  # the supervisor of several workers has no need of it
 
+    logging.captureWarnings(True)
+    threading.excepthook = _log_thread_failure
+    if supervisor := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
     return create_app(Settings())
+
+
+def _stop_after(supervisor: multiprocessing.process.BaseProcess) -> None:
+    """Workers that outlived a killed supervisor would keep the port from its successor."""
+    supervisor.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _log_thread_failure(failure: threading.ExceptHookArgs) -> None:
+    if failure.exc_type is not EOFError:  # which is how uvicorn's heartbeat ends
+        logging.error("A thread failed.", exc_info=failure.exc_value)
+
+
+def _settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as failure:
+        error = failure.errors(include_input=False)[0]  # the input may be a key
+    name, reason = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+    detail = f"--{name.replace('_', '-')} (FITLINE_{name.upper()}) is not valid: {reason}."
+    raise FitlineError("invalid_setting", detail)
 
 
 def _is_loopback(host: str) -> bool:
     try:
         return all(ip_address(info[4][0]).is_loopback for info in socket.getaddrinfo(host, None))
-    except OSError:
-        return False
+    except (OSError, UnicodeError):
+        raise FitlineError("invalid_setting", f"--host {host!r} is not an address.") from None

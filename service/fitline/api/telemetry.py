@@ -2,9 +2,10 @@
 
 import logging
 import os
-import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -13,7 +14,9 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from ..usecases.worker import trace
 
-METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"})
+prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
+METHODS = frozenset({"GET", "POST", "PUT", "DELETE", "OPTIONS"})
+SERIES_BYTES = 2**18  # room for over a thousand series
 _REQUESTS = prometheus.Counter(
     "fitline_requests", "Requests answered.", ["route", "method", "status", "code"]
 )
@@ -23,6 +26,14 @@ _SECONDS = prometheus.Histogram(
     ["route"],
     buckets=(0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600),
 )
+
+
+def reserve_disk() -> None:
+    """Workers share metrics in mapped files. A sparse one kills its writer if the disk is full."""
+    if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+        for kind in ("counter", "histogram"):
+            with Path(folder, f"{kind}_{os.getpid()}.db").open("ab") as file:
+                file.write(bytes(SERIES_BYTES))
 
 
 def count(route: str, method: str, status: int, code: str, seconds: float) -> None:
@@ -47,8 +58,8 @@ def metrics() -> bytes:
 
 
 def log(level: str, **fields: Any) -> None:
-    line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields})
-    print(line.decode() + "\n", end="", file=sys.stderr, flush=True)
+    with suppress(OSError):  # a full disk must not fail a request for want of a log line
+        os.write(2, orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}) + b"\n")
 
 
 class LogHandler(logging.Handler):
@@ -57,4 +68,5 @@ class LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         extra = {"trace": trace(error)} if error else {}
-        log(record.levelname.lower(), message=record.getMessage(), **extra)
+        message = record.getMessage().partition("\n")[0]  # asyncio goes on to quote values
+        log(record.levelname.lower(), message=message, **extra)

@@ -5,6 +5,7 @@ import fcntl
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from ..errors import DISK_FULL, FitlineError
 
 PREFIX = "fitline-scratch-"
+NEW_SECONDS = 60  # an empty folder younger than this may be one that is about to be locked
 
 
 @contextmanager
@@ -36,21 +38,30 @@ def _held(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-@asynccontextmanager
-async def scratch_folder() -> AsyncIterator[Path]:
+@contextmanager
+def held_folder() -> Iterator[Path]:
     with scratch_space():
         folder = Path(tempfile.mkdtemp(prefix=PREFIX))
-    with _held(folder):
+    try:
+        with _held(folder):
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@asynccontextmanager
+async def scratch_folder() -> AsyncIterator[Path]:
+    with held_folder() as folder:
         try:
             yield folder
-        finally:
+        finally:  # removing gigabytes would stall the server
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
 def sweep() -> None:
-    """Remove what killed servers left. An empty folder may be one that is just being made."""
+    """Remove what killed servers left."""
     for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError):
-            if any(folder.iterdir()):
+            if any(folder.iterdir()) or time.time() - folder.stat().st_mtime > NEW_SECONDS:
                 with _held(folder):
                     shutil.rmtree(folder)

@@ -8,13 +8,14 @@ import signal
 import sys
 import threading
 import traceback
-import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from ..errors import FitlineError
-from ..store import Store
-from .context import Context
 from .scratch import scratch_space
+
+INHERITED = 256  # a server opens its socket early, so its descriptor is below this
 
 
 def frame(message: Any) -> bytes:
@@ -40,14 +41,24 @@ def _die_with_server() -> None:
     os._exit(0)
 
 
-def main() -> None:
+def _defer_to_server() -> None:
+    os.closerange(3, INHERITED)  # uvloop passes on the listening socket, which must close on time
     for number in (signal.SIGINT, signal.SIGTERM):  # the server lets work in flight finish
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with_server, daemon=True).start()
     os.nice(10)  # small predictions come first
-    warnings.simplefilter("ignore", RuntimeWarning)  # results are checked for overflow instead
+    with suppress(OSError):  # when Linux runs out of memory, it kills this process first
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def main() -> None:
+    _defer_to_server()  # before the imports, which take a while
+    from ..store import Store
+    from .context import Context
+
     replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library's print must not land in a reply
+    for stream in (1, 2):  # what a library prints would land in a reply, or put data in the log
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
 
     def send(kind: str, value: Any) -> None:
         replies.write(frame((kind, value)))
@@ -65,8 +76,9 @@ def main() -> None:
         except MemoryError:
             detail = "The service ran out of memory for this request. Try fewer terms."
             send("error", FitlineError("out_of_memory", detail))
-        except Exception as error:
+        except BaseException as error:  # a panic in a Rust library is no Exception
             send("bug", trace(error))
+        del arguments  # an idle worker holds no table
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from ...usecases.context import Post
 from ...usecases.model import Model
 from ...usecases.prediction import answer, is_quick, reply
 from ..bodies import Body, header
-from ..messages import ARROW, CSV, JSON, query_of, respond
+from ..messages import ARROW, CSV, JSON, MAX_CACHED, query_of, respond
 from ..openapi import HOUSES, operation, table_body
 from ..service import service_of
 
@@ -35,7 +35,7 @@ async def predict(request: Request) -> Response:
     media, model = _preferred(header(request, b"accept")), None
     if body.complete and body.is_json:
         payload = unpack(Upload(body.start), service.settings)
-        options, reads_plainly = _options(query_of(request), payload.options)
+        options, reads_plainly = _options(request, payload.options)
         model = await service.models.get(options.model, options.version)
         batch = payload.plain(model.schema) if media == JSON and reads_plainly else None
         if batch and is_quick(model, batch, options):
@@ -106,11 +106,10 @@ def _preferred(accept: str) -> str:
     return next((media for media in named if media in _FORMS), JSON)
 
 
-def _options(
-    query: tuple[tuple[str, str], ...], body: dict[str, Any]
-) -> tuple[PredictOptions, bool]:
+def _options(request: Request, body: dict[str, Any]) -> tuple[PredictOptions, bool]:
     """The same few requests come again and again, and validation costs as much as predicting."""
-    if len(key := orjson.dumps(body, default=repr)) > 500:
+    query, key = query_of(request), orjson.dumps(body, default=repr)
+    if len(key) + len(request.scope["query_string"]) > MAX_CACHED:
         return _validated.__wrapped__(query, key)
     return _validated(query, key)
 
