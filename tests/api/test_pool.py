@@ -5,6 +5,7 @@ import json
 from contextlib import ExitStack
 
 import pytest
+import uvloop
 from tests.api.rigs import (
     MIB,
     Wire,
@@ -20,6 +21,9 @@ from tests.api.rigs import (
     until,
 )
 from tests.servers import Api, running
+
+from fitline.settings import Settings
+from fitline.usecases.pool import Pool, WorkerBug
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +73,40 @@ def test_small_requests_overtake_a_large_one(server, api, target, body, status):
         reply = large.reply()
     assert reply.status_code == status
     assert status == 201 or len(reply.json()["predictions"]) == 400_000
+
+
+def test_a_small_file_overtakes_as_many_large_ones_as_can_run(server, api, scratch):
+    large = line(3, rows=400_000)
+    for worker in (workers := task_workers(server)):
+        worker.kill()
+    until(lambda: not any(worker.is_running() for worker in workers))
+    with ExitStack() as stack:
+        wires = [stack.enter_context(Wire(server, post("/predict", large))) for _ in range(2)]
+        assert [wire.reply().status_code for wire in wires] == [200, 200]
+        until(lambda: not any(scratch.iterdir()))
+        with frozen(task_workers(server)) as workers:
+            assert len(workers) == 2
+            for wire in wires:
+                wire.sendall(post("/predict", large))
+            until(lambda: [f.stat().st_size for f in scratch.glob("*/body")] == [len(large)] * 2)
+            keeps_serving(api)
+            assert api.predict(b"x\n1\n")["predictions"] == [pytest.approx(2)]
+            assert not any(wire.answered() for wire in wires)
+        assert [wire.reply().status_code for wire in wires] == [200, 200]
+
+
+def test_a_bug_in_a_task_is_traced_without_its_message(tmp_path):
+    async def run():
+        pool = Pool(Settings(store=str(tmp_path)), 1)
+        try:
+            await pool.run("worker:private")
+        finally:
+            await pool.close()
+
+    with pytest.raises(WorkerBug) as bug:
+        uvloop.run(run())
+    assert bug.value.args[0][-1] == "AttributeError"
+    assert "private" not in str(bug.value)
 
 
 def test_trainings_past_the_queue_get_503_before_their_body_is_read(server, api):

@@ -25,6 +25,7 @@ class Pool:
 
     def __init__(self, settings: Settings, size: int) -> None:
         self._settings, self._slots = settings, asyncio.Semaphore(size)
+        self._light_slots = asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
 
@@ -39,9 +40,12 @@ class Pool:
         finally:
             self._places += 1
 
-    async def run(self, task: str, *arguments: Any, progress: Progress | None = None) -> Any:
-        """Call `module:function` of this package in a worker. Cancelling kills the worker."""
-        async with self._slots:
+    async def run(
+        self, task: str, *arguments: Any, progress: Progress | None = None, light: bool = False
+    ) -> Any:
+        """Call `module:function` of this package in a worker. Cancelling kills the worker.
+        A `light` task waits only for other light ones."""
+        async with self._light_slots if light else self._slots:
             worker = await self._take()
             try:
                 kind, value = await _converse(worker, (task, arguments), progress)

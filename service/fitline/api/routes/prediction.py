@@ -45,7 +45,9 @@ async def predict(request: Request) -> Response:
             )
     async with AsyncExitStack() as stack:
         call = await stack.enter_async_context(_posted(request, body, PredictOptions, model))
-        identity, content = await service.scorers.run("scoring:predict", *call, _FORMS[media])
+        identity, content = await service.scorers.run(
+            "scoring:predict", *call, _FORMS[media], light=call[0].upload.scratch is None
+        )
         headers = {"X-Model": identity["model"], "X-Model-Version": str(identity["version"])}
         if isinstance(content, Path):
             return _Spooled(content, headers, media, stack.pop_all())
