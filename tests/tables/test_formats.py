@@ -97,6 +97,20 @@ def test_the_charset_is_found_and_reported(charset):
     dataset = survey(text.encode(charset))
     assert values(dataset)["ville"] == ["Besançon", "Orléans", "Nîmes"]
     assert dataset.report["charset"] == charset.removesuffix("-sig")
+    assert [note["code"] for note in dataset.notes] == ["charset_guessed"] * (charset == "cp1252")
+
+
+@pytest.mark.parametrize("money", ["£{}", "{} €"])
+@pytest.mark.parametrize("rows", [1, 5, 200])
+def test_money_is_read_from_a_windows_file_with_no_words_to_show_its_charset(money, rows):
+    text = "x,y\r\n" + "".join(f"{i % 9},{money.format(7 * i)}\r\n" for i in range(rows))
+    assert read(text.encode("cp1252"))["y"] == [7 * i for i in range(rows)]
+
+
+def test_a_json_file_among_others_is_read_as_a_body_is():
+    sources = [Remote("a.json", b'{"X": [1], "y": [2]}'), Remote("b.csv", b"x1,y\n3,4\n")]
+    dataset = open_files(sources, Reading(), Limits()).survey(target="y")
+    assert values(dataset) == {"x1": [1, 3], "y": [2, 4]}
 
 
 def test_a_charset_that_is_given_is_obeyed():

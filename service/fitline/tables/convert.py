@@ -81,15 +81,13 @@ def count_gaps(values: Floats) -> int:
 
 
 def sentinels(column: Column) -> list[float]:
-    numbers = filter(None, map(parse_number, column.missing_values))
-    return [
-        value for n in numbers if (value := n.comma if n.point is None else n.point) is not None
-    ]
+    return [number.value for number in map(parse_number, column.missing_values) if number]
 
 
 def _refuse(cells: Any, bad: Any, code: str, why: str) -> None:
     if bad.any():
-        raise BadCell(code, why, quote(cells[bad.argmax()]), int(bad.argmax()))
+        row = int(bad.argmax())
+        raise BadCell(code, why, quote(str(cells[row]).removesuffix(".0")), row)
 
 
 def _each(cells: Coded, read: Callable[[Any], Any]) -> list[Any]:

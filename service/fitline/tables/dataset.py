@@ -105,9 +105,7 @@ class Piece:
     start: int
     rows: int
     _content: Batch | _Spilled | tuple[tuple[Field, ...], Part]
-    _respell: list[
-        dict[str, str]
-    ]  # for each category, this piece's spellings that are not the level's
+    _respell: list[dict[str, str]]  # for each category, the level that each spelling means
 
     def load(self) -> Batch:
         batch = self._content

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from fitline.errors import FitlineError
+from fitline.errors import FitlineError, Note
 from fitline.limits import MIB, Limits
 
 from . import files
@@ -46,7 +46,13 @@ def delimited_source(text: Text, reading: Reading, limits: Limits, expected: Exp
     parts: list[Part] = [Chunk(file, span, delimiter, layout, header, mark) for span in spans]
     shown = None if delimiter == _NONE else delimiter[0]
     report = {"format": "csv", "charset": text.charset, "delimiter": shown}
-    return replace(layout.source(parts, report, footer), marks=marks, assumed=mark)
+    source = layout.source(parts, report, footer)
+    if not reading.charset and not text.charset.startswith("utf"):
+        message = (
+            f"The file is not UTF-8; {text.charset} is a guess. If text looks wrong, set charset."
+        )
+        source.notes.append(Note(code="charset_guessed", message=message))
+    return replace(source, marks=marks, assumed=mark)
 
 
 def _head(

@@ -11,10 +11,10 @@ from typing import Any
 from fitline.errors import FitlineError
 from fitline.limits import MIB, Limits
 
-from . import documents, files
+from . import files
 from .files import File, check_size, parsing, read, spool
 from .reading import Reading
-from .records import column_source, json_source, lines_source
+from .records import column_source, json_source, lines_source, read_document
 from .source import Expected, Source, no_rows
 from .spelling import quote
 from .table import Table
@@ -27,7 +27,7 @@ _UNREAD = re.compile(
     rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
 )
 _JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|[-\d.]+\s*[,\]]|null|true|false|NaN|$))')
-_FENCED = re.compile(rb"\s*+```\w*+\s*+(\{|\[\s*+[\[{])")
+_WRAPPED = re.compile(rb"\s*+(```|//)[^\r\n]*+\s*+(\{|\[\s*+[\[{])")
 _SECOND_RECORD = re.compile(rb"\s*+[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
@@ -46,8 +46,9 @@ def identify(
             detail = "This kind of file is not read. Send CSV, xlsx, Parquet, Arrow or JSON."
             raise FitlineError("invalid_table", detail)
         head = head.decode(json.detect_encoding(head), "ignore").encode()
-        if _FENCED.match(head):
-            raise FitlineError("invalid_json", "The JSON is in a code fence. Remove the ``` lines.")
+        if _WRAPPED.match(head):
+            detail = "The JSON starts with a code fence or a comment. Send the JSON alone."
+            raise FitlineError("invalid_json", detail)
         if not _JSON.match(head):
             return file, "csv"
         if head.lstrip()[:1] == b"[":
@@ -92,12 +93,8 @@ def open_file(
 
         return workbook_source(file, reading, limits, expected)
     if format == "json":
-        check_size(file.size, limits, "max_json_bytes", "The JSON")
-        document = documents.parse(read(file), limits)
-        if not isinstance(document, dict):
-            document = {"data": document}
-        data = document.get("data", document.get("X"))
-        return json_source(data, document.get("y"), limits, expected)
+        data, y, _ = read_document(file, limits)
+        return json_source(data, y, limits, expected)
     if format == "jsonl":
         size = files.PIECE_BYTES // _OBJECT_OVERHEAD
         return lines_source(open_text(file, reading.charset, size, False, limits, scratch), limits)

@@ -140,8 +140,7 @@ def _tally(values: Iterable[Any], counts: list[int], reading: Reading) -> Eviden
             sorts = ["number", "numerals", "fraction" if value % 1 else "", "bare" if value else ""]
             sorts.append("hundreds" if 100 <= abs(value) < 1000 else "")
         elif number := parse_number(text):
-            fraction = (number.point or number.comma or 0) % 1
-            sorts = ["number", "numerals", number.mark, "fraction" if fraction else ""]
+            sorts = ["number", "numerals", number.mark, "fraction" if number.value % 1 else ""]
             sorts += [f"has{mark}" for mark in ".," if mark in number.digits]
             if number.ambiguous and "," in number.digits and number.digits.endswith("0"):
                 sorts.append("padded")
@@ -149,7 +148,7 @@ def _tally(values: Iterable[Any], counts: list[int], reading: Reading) -> Eviden
                 sorts.append("hundreds")
             if number.unit:
                 seen.units[number.unit] += count
-            elif number.point or number.comma:
+            elif number.value:
                 sorts.append("bare")
         elif date := parse_date(text):
             sorts = ["date", "day" if date[1] is None else "month" if date[0] is None else ""]

@@ -42,7 +42,7 @@ class Levels:
         if self._by_value is None:
             numbers = ((parse_number(level), level) for level in self._by_key.values())
             pairs = [
-                (n.point if n.mark != "," else n.comma, s) for n, s in numbers if n and not n.unit
+                (number.value, level) for number, level in numbers if number and not number.unit
             ]
             counts = Counter(value for value, _ in pairs)
             self._by_value = {value: level for value, level in pairs if counts[value] == 1}

@@ -12,7 +12,7 @@ from fitline.errors import FitlineError
 from fitline.limits import Limits
 
 from . import documents
-from .files import File, check_size
+from .files import File, check_size, read
 from .source import (
     Block,
     Expected,
@@ -26,6 +26,18 @@ from .source import (
 )
 from .spelling import quote
 from .text import Span, Text
+
+
+def read_document(file: File, limits: Limits) -> tuple[Any, Any, dict[str, Any]]:
+    """A JSON document's table, any `y` beside it, and its other keys."""
+    check_size(file.size, limits, "max_json_bytes", "The JSON")
+    document = documents.parse(read(file), limits)
+    if type(document) is not dict:
+        return document, None, {}
+    data, matrix, y = document.pop("data", None), document.pop("X", None), document.pop("y", None)
+    if data is not None and matrix is not None:
+        raise FitlineError("invalid_table", "Give the table as data or as X, not both.")
+    return matrix if data is None else data, y, document
 
 
 def json_source(data: Any, y: Any, limits: Limits, expected: Expected) -> Source:

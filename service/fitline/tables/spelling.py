@@ -26,7 +26,8 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])(\d{3}\2)*\d{3})(,\d+)?"),
 }
 _BARE = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019", "--'")
+# Minus signs, an apostrophe, and the letters that share the pound sign's byte in other code pages.
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u0141\u0408\u0e03", "--'£££")
 _SUPERSCRIPT = re.compile("[0-9][²³¹\u2070-\u2079]")
 is_currency = re.compile(_CURRENCY).fullmatch
 
@@ -43,6 +44,11 @@ class Number(NamedTuple):
     def mark(self) -> str:
         """The decimal mark that this spelling proves, if any."""
         return "." if self.comma is None else "," if self.point is None else ""
+
+    @property
+    def value(self) -> float:
+        """The value under whichever mark makes sense of it, the point first."""
+        return self.point or self.comma or 0.0
 
     @property
     def ambiguous(self) -> bool:

@@ -1,27 +1,24 @@
 """A table before its columns have types: `survey` finds them, `conform` imposes them."""
 
 import builtins
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from fitline.errors import FitlineError, Note
+from fitline.errors import Note
 
 from .columns import Column
 from .convert import BadCell
 from .dataset import Converted, Dataset, Field, assemble, locate, read_part
 from .inference import Evidence
+from .naming import Finder, by_position, check_distinct
 from .reading import Reading, Report
-from .source import Expected, Source, fold, no_rows, positional_names
-from .spelling import quote
+from .source import Expected, Source, fold, no_rows
 from .survey import Survey, totals_notes
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-_LISTED = 30  # column names in one message
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Table:
         folded = frozenset(fold(column.name) for column in columns)
         source = self.open(Expected(folded, levels, True, target is None, aligned))
         if source.naming == "named":
-            find = _Finder(source)
+            find = Finder(source)
             names = [find(column.name, "missing_column") for column in features]
             if target:
                 names.append("y" if source.y_apart else find(target.name, "missing_column"))
@@ -79,8 +76,8 @@ class Table:
                 columns.append(weight)
                 names.append(find(weight.name, "missing_column"))
         else:
-            names = _by_position(source, features, target)
-        _check_distinct(names)
+            names = by_position(source, features, target)
+        check_distinct(names)
         marks = None if self.reading.decimal else source.marks
         fields = tuple(
             Field(self._override(c, source), n, marks) for c, n in zip(columns, names, strict=True)
@@ -100,7 +97,7 @@ class Table:
         categorical: Sequence[str],
         weight: str | None,
     ) -> Survey:
-        find = _Finder(source)
+        find = Finder(source)
         if target is None:
             numeric = []
         elif source.y_apart and not find.matches(target):
@@ -110,15 +107,11 @@ class Table:
         numeric += [(find(weight), find(weight))] if weight else []
         roles = [name for name, _ in numeric]
         ignored, categories = {find(n) for n in ignore}, frozenset(find(n) for n in categorical)
-        if features is None:
-            candidates = [
-                name for name in source.names if name not in ignored and name not in roles
-            ]
-        else:
-            candidates = [
-                name for name in dict.fromkeys(find(n) for n in features) if name not in ignored
-            ]
-        _check_distinct([*roles, *{*candidates, *categories}])
+        offered = (
+            [n for n in source.names if n not in roles] if features is None else map(find, features)
+        )
+        candidates = [name for name in dict.fromkeys(offered) if name not in ignored]
+        check_distinct([*roles, *{*candidates, *categories}])
         return Survey(
             candidates,
             features is not None,
@@ -202,69 +195,3 @@ def _describe(
                 "used": column is not None,
             }
         )
-
-
-class _Finder:
-    """Finds a column by its exact name, or else whatever its case and spaces."""
-
-    def __init__(self, source: Source) -> None:
-        self.names, self.folded = source.names, defaultdict(list)
-        self.guessed = source.report.get("header_line") is not None
-        for name in self.names:
-            self.folded[fold(name)].append(name)
-
-    def matches(self, name: str) -> list[str]:
-        similar = self.folded.get(fold(name), [])
-        return [name.strip()] if name.strip() in similar else similar
-
-    def __call__(self, name: str, code: str = "unknown_column") -> str:
-        if len(matches := self.matches(name)) == 1:
-            return matches[0]
-        near = matches or get_close_matches(name[:100], [each[:100] for each in self.names], 1)
-        hint = f" Did you mean {' or '.join(map(quote, near[:3]))}?" if near else ""
-        detail = (
-            f"The table has no column {quote(name)}.{hint} Its columns are {_listed(self.names)}."
-        )
-        if self.guessed and not near:
-            detail += " If its first row is data, set header=false."
-        raise FitlineError(code, detail, column=name)
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return ", ".join(map(quote, names[:_LISTED])) + more
-
-
-def _by_position(source: Source, features: Sequence[Column], target: Column | None) -> list[str]:
-    names, needed = source.names, [column.name for column in features]
-    if source.y_apart:
-        names = names[:-1]
-    elif target:
-        needed.append(target.name)
-    elif source.naming == "headerless" and _as_in_training(features, len(names)):
-        message = "The file has no header and one column too many; the last is taken as the target."
-        source.notes.append(Note(code="column_ignored", message=message, column=names[-1]))
-        names = names[:-1]
-    if len(names) != len(needed) and needed:
-        detail = (
-            f"Each row needs {len(needed)} values ({_listed(needed)}) but has {len(names)}. "
-            "Give them in that order, as a list of rows, or name the columns."
-        )
-        if len(names) < len(needed):
-            raise FitlineError("missing_column", detail, column=needed[len(names)])
-        raise FitlineError("invalid_table", detail)
-    return names[: len(needed)] + (["y"] if target and source.y_apart else [])
-
-
-def _as_in_training(features: Sequence[Column], width: int) -> bool:
-    """Only a model trained with no header tells which column is the extra one; and under a
-    decimal comma, 1,5 is no pair."""
-    positional = [column.name for column in features] == positional_names(width - 1)
-    return positional and [column.decimal for column in features] != [","]
-
-
-def _check_distinct(names: Sequence[str]) -> None:
-    if len(set(names)) < len(names):
-        name = next(name for name in names if names.count(name) > 1)
-        detail = f"Column {quote(name)} can be only one of target, weight and feature or category."
-        raise FitlineError("invalid_table", detail, column=name)

@@ -8,14 +8,13 @@ from typing import Any
 from fitline.errors import FitlineError
 from fitline.limits import Limits
 
-from . import documents
 from .columns import Batch
-from .files import File, LocalFile, MemoryFile, check_size, read
+from .files import File, LocalFile, MemoryFile
 from .formats import identify, open_file
 from .forms import read_form
 from .plain import Schema
 from .reading import Reading
-from .records import json_source
+from .records import json_source, read_document
 from .source import no_rows
 from .table import Table
 
@@ -58,26 +57,20 @@ class Payload:
 
 def unpack(upload: Upload, limits: Limits) -> Payload:
     body, scratch, content_type = upload.body, upload.scratch, upload.content_type
-    file: File | None = MemoryFile(body) if isinstance(body, bytes) else _Body(body)
+    file: File = MemoryFile(body) if isinstance(body, bytes) else _Body(body)
     options: dict[str, Any] = {}
-    if file and content_type[:19].lower() == "multipart/form-data":
+    if content_type[:19].lower() == "multipart/form-data":
         file, options = read_form(file, content_type, scratch)
-    if file is None or not file.size:
+    if not file.size:
         return Payload(options, limits, scratch)
     file, format = identify(file, content_type, limits, scratch)
     if format != "json":
         return Payload(options, limits, scratch, file=file, format=format)
-    check_size(file.size, limits, "max_json_bytes", "The JSON")
-    document = documents.parse(read(file), limits)
-    if type(document) is not dict:
-        return Payload(options, limits, scratch, document)
-    data, matrix, y = document.pop("data", None), document.pop("X", None), document.pop("y", None)
-    if data is not None and matrix is not None:
-        raise FitlineError("invalid_table", "Give the table as data or as X, not both.")
+    data, y, document = read_document(file, limits)
     for key in options:
         if key in document and str(document[key]) != options[key]:
             raise FitlineError("invalid_table", f"{key[:40]!r} is in both the form and its file.")
-    return Payload(options | document, limits, scratch, matrix if data is None else data, y)
+    return Payload(options | document, limits, scratch, data, y)
 
 
 class _Body(LocalFile):
