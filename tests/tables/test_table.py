@@ -124,14 +124,15 @@ def test_with_scratch_each_piece_is_parsed_once(monkeypatch, tmp_path):
             264,
             ["Country Name", "Country Code", "2016", "unnamed_62"],
         ),
-        ("SeoulBikeData.csv", "Rented Bike Count", 8760, ["Date"]),
+        ("SeoulBikeData.csv", "Rented Bike Count", 8760, ["charset_guessed", "Date"]),
         ("ENB2012_data.xlsx", "Y1", 768, []),
         ("AmesHousing.txt", "SalePrice", 2930, ["Order", "PID"]),
     ],
 )
 def test_real_files_are_read_as_they_are(file, target, rows, left_out, reference_data):
     dataset = survey(reference_data / "real" / file, target=target)
-    assert (dataset.rows, [note["column"] for note in dataset.notes]) == (rows, left_out)
+    noted = [note.get("column", note["code"]) for note in dataset.notes]
+    assert (dataset.rows, noted) == (rows, left_out)
 
 
 def test_with_no_target_every_column_is_typed():

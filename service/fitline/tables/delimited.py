@@ -48,9 +48,7 @@ def delimited_source(text: Text, reading: Reading, limits: Limits, expected: Exp
     report = {"format": "csv", "charset": text.charset, "delimiter": shown}
     source = layout.source(parts, report, footer)
     if not reading.charset and not text.charset.startswith("utf"):
-        message = (
-            f"The file is not UTF-8; {text.charset} is a guess. If text looks wrong, set charset."
-        )
+        message = f"The charset {text.charset} is a guess. If text looks wrong, set charset."
         source.notes.append(Note(code="charset_guessed", message=message))
     return replace(source, marks=marks, assumed=mark)
 

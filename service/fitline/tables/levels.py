@@ -41,9 +41,7 @@ class Levels:
     def _values(self) -> dict[object, str]:
         if self._by_value is None:
             numbers = ((parse_number(level), level) for level in self._by_key.values())
-            pairs = [
-                (number.value, level) for number, level in numbers if number and not number.unit
-            ]
+            pairs = [(n.value, level) for n, level in numbers if n and not n.unit]
             counts = Counter(value for value, _ in pairs)
             self._by_value = {value: level for value, level in pairs if counts[value] == 1}
         return self._by_value

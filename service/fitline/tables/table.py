@@ -107,9 +107,8 @@ class Table:
         numeric += [(find(weight), find(weight))] if weight else []
         roles = [name for name, _ in numeric]
         ignored, categories = {find(n) for n in ignore}, frozenset(find(n) for n in categorical)
-        offered = (
-            [n for n in source.names if n not in roles] if features is None else map(find, features)
-        )
+        others = (name for name in source.names if name not in roles)
+        offered = others if features is None else map(find, features)
         candidates = [name for name in dict.fromkeys(offered) if name not in ignored]
         check_distinct([*roles, *{*candidates, *categories}])
         return Survey(
