@@ -60,6 +60,7 @@ def chart(page, title):
 
 
 def draw_all(page):
+    expect(section(page, "Cost curve")).to_be_visible()
     for plot in page.locator("section:has(.plot)").all():
         chart(page, plot.get_attribute("aria-label"))
 

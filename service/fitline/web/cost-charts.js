@@ -40,14 +40,11 @@ function costCurve(model, replayed) {
 }
 
 function curves(all) {
-  const [
-    {
-      cost: [start],
-      minimum,
-    },
-  ] = all;
+  const { minimum, source } = all[0];
+  const [start] = all[0].cost;
+  const first = source === "training" ? "This model: " : "Automatic: ";
   const traces = all.map(({ learning_rate: rate, iterations, cost, diverged }, i) => {
-    const name = `${i ? "" : "This model: "}${number(rate, 3)}${diverged ? " diverges" : ""}`;
+    const name = `${i ? "" : first}${number(rate, 3)}${diverged ? " diverges" : ""}`;
     return line(name, iterations, cost, INKS[i]);
   });
   // Fixed, so that a diverging curve leaves by the top and does not flatten the others.

@@ -1,6 +1,6 @@
 // A training as a job, followed to its end.
 
-import { Problem, call, cancelled, get, post } from "./api.js";
+import { Problem, call, cancelled, post } from "./api.js";
 
 const FIRST_WAIT_MS = 40; // most trainings are over at once
 const LONGEST_WAIT_MS = 500;
@@ -18,12 +18,10 @@ export async function train(query, file, progress, stop) {
   });
   if (!job.state) return job;
 
-  const path = `jobs/${job.id}`;
   for (let wait = FIRST_WAIT_MS; ["queued", "running"].includes(job.state); wait *= 1.5) {
     progress(job.stage ?? job.state, job.progress);
-    if (stop.aborted) await call("DELETE", path, { blob: true });
     await new Promise((resolve) => setTimeout(resolve, Math.min(wait, LONGEST_WAIT_MS)));
-    job = await get(path);
+    job = await call(stop.aborted ? "DELETE" : "GET", `jobs/${job.id}`);
   }
   if (job.result) return job.result;
   throw job.error ? new Problem(job.error) : cancelled();

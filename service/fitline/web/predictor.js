@@ -89,7 +89,7 @@ function typical(low, high, mean) {
 function headline(target, { predictions: [value], lower, upper }) {
   // Enough digits to tell the interval's ends apart, and no more.
   const needed = lower ? Math.ceil(Math.log10(Math.abs(value) / (upper[0] - lower[0]))) + 2 : 6;
-  const spell = (each) => number(each, Math.min(10, Math.max(4, needed || 0)));
+  const spell = (each) => number(each, Math.min(10, Math.max(3, needed || 0)));
   const interval =
     lower ?
       `95% interval: ${spell(lower[0])} to ${spell(upper[0])}`
