@@ -33,8 +33,8 @@ class Witness:
             self.slopes[version] = self.pending
         self.live = self.pending
 
-    def work(self, url):
-        with httpx.Client(base_url=url, timeout=120) as http, suppress(httpx.TransportError):
+    def work(self, http):
+        with suppress(httpx.TransportError):
             while True:
                 self.step(http)
 
@@ -61,7 +61,7 @@ def test_kill_9_loses_no_acknowledged_version_and_leaves_none_half_written(tmp_p
             Api(server.http, "warm").train(line(1))
             for witness in witnesses:
                 witness.step(server.http)
-            work = [threads.submit(witness.work, server.url) for witness in witnesses]
+            work = [threads.submit(witness.work, server.http) for witness in witnesses]
             time.sleep(chance.uniform(0, 0.15))
             os.killpg(server.process.pid, signal.SIGKILL)
             for each in work:
