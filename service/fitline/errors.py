@@ -22,6 +22,13 @@ class FitlineError(Exception):
         return f"{self.code}: {self.detail}"
 
 
+def missing_extra(extra: str, purpose: str, **facts: Any) -> FitlineError:
+    detail = (
+        f"{purpose} needs fitline[{extra}]. In the server's checkout: pip install '.[{extra}]'."
+    )
+    return FitlineError("missing_extra", detail, **facts)
+
+
 class Note(TypedDict):
     """Something worth knowing about an answer. `rows` count from 0 into the posted data rows."""
 

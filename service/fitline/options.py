@@ -195,6 +195,25 @@ class SurfaceOptions(CurveOptions):
         return [part for value in values for part in str(value).split(",")]
 
 
+class ExportOptions(Pinned):
+    format: Literal["json", "sql", "onnx"] = Field("json", description="The form to write.")
+    max_gaps: Count | None = Field(
+        None,
+        description="For `sql`: how many gaps in one row to estimate from its other features. "
+        "By default as many as keep the text short; 0 gives the shortest.",
+    )
+
+    def check(self) -> Self:
+        if self.max_gaps is not None and self.format != "sql":
+            raise _unused("max_gaps", f"format={self.format}", "format=sql")
+        return self
+
+
+class PreviewOptions(Posting):
+    ignore: list[str] = Field([], description=Fitting.model_fields["ignore"].description)
+    categorical: list[str] = Field([], description=Fitting.model_fields["categorical"].description)
+
+
 class Page(Options):
     limit: Annotated[Count, Field(ge=1, le=1000)] = Field(100, description="Models on a page.")
     offset: Count = Field(0, description="Models to skip.")
@@ -278,6 +297,8 @@ def _unknown(key: str, known: list[str]) -> FitlineError:
     hint = (
         f"Did you mean {' or '.join(near)}?" if near else f"It takes: {', '.join(known) or 'none'}."
     )
+    if not near and "header" in known:
+        hint = 'In JSON, columns go inside "data". ' + hint
     return FitlineError("unknown_option", f"This route has no option '{key}'. {hint}", option=key)
 
 

@@ -50,6 +50,10 @@ class Score(Reply):
     rmse: float | None
     r2: float | None = Field(description="About the mean; null for a constant target.")
 
+    @staticmethod
+    def of(rows: int, mse: float, variance: float) -> "Score":
+        return Score(rows=rows, mse=mse, rmse=mse**0.5, r2=1 - mse / variance if variance else None)
+
 
 class CrossValidation(Reply):
     mse: float | None
@@ -239,6 +243,15 @@ class Listing(Reply):
     models: list[Listed]
     total: int
     next: int | None = Field(description="The next page's `offset`.")
+
+
+class Preview(Reply):
+    rows: int
+    table: Report
+    first: dict[str, list[float | str | None]] = Field(
+        description="The usable columns' first values, as they were read."
+    )
+    notes: list[Note]
 
 
 class Job(Reply):

@@ -2,6 +2,7 @@ import re
 
 import httpx
 import pytest
+
 from tests.api.rigs import Wire, head, line, log_of, logged, problem, slope
 from tests.servers import Api, running
 

@@ -7,6 +7,7 @@ import zlib
 from contextlib import suppress
 
 import pytest
+
 from tests.api.rigs import MIB, Wire, frozen, head, line, post, problem, slope, task_workers, until
 from tests.servers import Api, running
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+
 from tests.api.rigs import LONG, MIB, capped, line, slope
 from tests.servers import Api, running
 

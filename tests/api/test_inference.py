@@ -8,6 +8,7 @@ import pytest
 import tritonclient.http as triton
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from tests.servers import Api, running, strict_json
 
 ROOT = Path(__file__).parents[2]

@@ -3,12 +3,12 @@ import time
 import orjson
 import psutil
 import pytest
-from tests.buckets import eventually
-from tests.servers import Api, running
 
 from fitline.replies import Job
 from fitline.store import Store
 from fitline.usecases.jobs import KEEP_SECONDS, SILENCE_SECONDS, Ledger
+from tests.buckets import eventually
+from tests.servers import Api, running
 
 LINE = b"x,y\n1,2\n2,4\n3,5\n4,4\n5,5\n"
 LARGE = LINE + b"3.000000000000,4.000000000000\n" * 150_000  # too large to be held in memory

@@ -9,10 +9,10 @@ import polars as pl
 import psutil
 import pytest
 import xlsxwriter
-from tests.api.rigs import LONG, MIB, Wire, capped, head, line, post, problem, slope
-from tests.servers import Api, running
 
 from fitline.limits import Limits
+from tests.api.rigs import LONG, MIB, Wire, capped, head, line, post, problem, slope
+from tests.servers import Api, running
 
 SHORT = {"upload": 48, "json": 8, "unpacked": 64, "workbook": 16}
 FLAGS = {} if LONG else {f"max_{name}_bytes": size * MIB for name, size in SHORT.items()}

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.api.rigs import Wire, head, line, problem, slope
 from tests.servers import Api, running
 

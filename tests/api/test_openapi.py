@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import schemathesis
+
 from tests.api.rigs import LONG, log_of
 from tests.servers import running
 

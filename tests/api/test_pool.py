@@ -6,6 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 import uvloop
+
+from fitline.api.service import Service
+from fitline.settings import Settings
+from fitline.usecases.pool import WorkerBug
 from tests.api.rigs import (
     MIB,
     Wire,
@@ -21,9 +25,6 @@ from tests.api.rigs import (
     until,
 )
 from tests.servers import Api, running
-
-from fitline.settings import Settings
-from fitline.usecases.pool import Pool, WorkerBug
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,7 @@ def test_a_small_file_overtakes_as_many_large_ones_as_can_run(server, api, scrat
 
 def test_a_bug_in_a_task_is_traced_without_its_message(tmp_path):
     async def run():
-        pool = Pool(Settings(store=str(tmp_path)), 1)
+        pool = Service(Settings(store=str(tmp_path))).trainers
         try:
             await pool.run("worker:private")
         finally:

@@ -10,6 +10,10 @@ from pathlib import Path
 
 import pytest
 import uvicorn
+
+from fitline.api.server import serve
+from fitline.errors import FitlineError
+from fitline.settings import Settings
 from tests.api.rigs import (
     MIB,
     Wire,
@@ -23,10 +27,6 @@ from tests.api.rigs import (
     until,
 )
 from tests.servers import Api, running
-
-from fitline.api.server import serve
-from fitline.errors import FitlineError
-from fitline.settings import Settings
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import re
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+
 from tests.api.rigs import line, log_of, logged, slope
 
 

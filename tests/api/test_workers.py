@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+
 from tests.api.rigs import LONG, descendants, line, one_client_each, slope, until
 from tests.servers import Api, running
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from tests.servers import Api, free_port, running
 
 from fitline.options import TrainOptions
+from tests.servers import Api, free_port, running
 
 HOUSES = Path(__file__).parents[2] / "examples" / "houses.csv"
 FITLINE = [sys.executable, "-m", "fitline"]

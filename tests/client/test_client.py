@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from tests.servers import free_port, running
 
 from fitline import Client, FitlineError, replies
+from tests.servers import free_port, running
 
 HOUSES = Path(__file__).parents[2] / "examples" / "houses.csv"
 

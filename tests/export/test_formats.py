@@ -12,6 +12,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from numpy.polynomial.chebyshev import Chebyshev
+
 from tests.servers import Api, running
 
 EPOCH = pd.Timestamp("1970-01-01")

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from tests.buckets import seaweed
 
 from fitline.store import Store
+from tests.buckets import seaweed
 
 
 @dataclass

@@ -1,10 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.buckets import relay, seaweed
 
 from fitline.errors import FitlineError
 from fitline.store import Store
+from tests.buckets import relay, seaweed
 
 
 def test_a_swap_happens_only_from_the_expected_content(store):

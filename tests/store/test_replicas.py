@@ -4,6 +4,7 @@ import signal
 from contextlib import contextmanager
 
 import pytest
+
 from tests.buckets import eventually, relay, seaweed
 from tests.servers import Api, running
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
+
 from tests.buckets import eventually
 from tests.servers import Api, running
 

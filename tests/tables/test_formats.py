@@ -13,6 +13,18 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import xlsxwriter
+
+from fitline.limits import Limits
+from fitline.tables import (
+    Column,
+    LocalFile,
+    Reading,
+    Upload,
+    files,
+    from_columns,
+    open_files,
+    unpack,
+)
 from tests.tables.samples import (
     FEATURES,
     form,
@@ -26,18 +38,6 @@ from tests.tables.samples import (
     untidy_csv,
     values,
     written,
-)
-
-from fitline.limits import Limits
-from fitline.tables import (
-    Column,
-    LocalFile,
-    Reading,
-    Upload,
-    files,
-    from_columns,
-    open_files,
-    unpack,
 )
 
 HOUSES = houses(0)

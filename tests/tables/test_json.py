@@ -3,10 +3,10 @@ import random
 
 import numpy as np
 import pytest
-from tests.tables.samples import read, refusal, survey, table, unbatch, values
 
 from fitline.limits import Limits
 from fitline.tables import Column, Reading, Schema, Upload, unpack
+from tests.tables.samples import read, refusal, survey, table, unbatch, values
 
 AB = [Column("a"), Column("b")]
 

@@ -1,7 +1,7 @@
 import pytest
-from tests.tables.samples import read, refusal, survey, table, values
 
 from fitline.tables import Column, files
+from tests.tables.samples import read, refusal, survey, table, values
 
 EXPECTED = {"x": [1, 2, 3], "y": [4, 5, 7]}
 X = [Column("x")]

@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+
+from fitline.errors import FitlineError
+from fitline.limits import Limits
 from tests.tables.samples import (
     form,
     formats,
@@ -19,9 +22,6 @@ from tests.tables.samples import (
     values,
     written,
 )
-
-from fitline.errors import FitlineError
-from fitline.limits import Limits
 
 FORMATS = formats(houses(0, rows=12))
 MUTATIONS = int(os.environ.get("FITLINE_TEST_MUTATIONS", "1000"))

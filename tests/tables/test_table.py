@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from tests.tables.samples import read, refusal, survey, table, values
 
 from fitline.tables import Column, files
+from tests.tables.samples import read, refusal, survey, table, values
 
 MIXED = ",customer_id,remark,day,blank,size,kind,w,y\n" + "".join(
     f"{i},{900 - i},remark {i},2020-01-{i + 1:02},,{i * i},k{i % 2},1,{i % 7}\n" for i in range(30)

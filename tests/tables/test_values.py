@@ -3,9 +3,9 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from tests.tables.samples import column, read, refusal, survey, table, values
 
 from fitline.tables import Column, files
+from tests.tables.samples import column, read, refusal, survey, table, values
 
 
 def x(cells, **options):

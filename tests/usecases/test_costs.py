@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+
 from tests.oracles import FIVE, descend_on_rows, features, scaled_terms, table
 
 AREAS = {"area": [800, 1200, 1600, 2000], "y": [41000, 61000, 81000, 101000]}

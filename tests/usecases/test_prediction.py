@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 from pytest import approx
+
 from tests.oracles import FIVE, features, table
 from tests.servers import noted
 
@@ -152,3 +153,12 @@ def test_a_table_of_many_pieces_is_trained_on_and_answered_whole(api):
     stream = api.http.post(f"/predict?model={api.model}", content=body, headers=accept).content
     assert pa.ipc.open_stream(stream).read_all()["prediction"].to_pylist() == reply["predictions"]
     assert api.post("/evaluate", body)["mse"] == approx(np.mean((expected - frame.y) ** 2))
+
+
+def test_a_table_reply_lines_up_with_the_file(api):
+    api.train({"a": [1, 2, 3, 4], "b": [1, 0, 1, 0], "y": [11, 2, 13, 4]})
+    body, query = b"a,b\n1,1\n\n2,0\n,\n3,1\n\n", {"model": api.model}
+    reply = api.http.post("/predict", content=body, params=query, headers={"Accept": "text/csv"})
+    sheet = pd.read_csv(io.BytesIO(reply.content))
+    assert sheet.prediction.tolist() == approx([11, 7.5, 2, 7.5, 13])
+    assert sheet.notes.fillna("").tolist() == ["", "imputed", "", "imputed", ""]

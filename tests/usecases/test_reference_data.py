@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pytest import approx
+
 from tests.oracles import assert_like_statsmodels, mse
 
 NIST = ["norris", "pontius", "noint1", "noint2", "filip", "longley"]

@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import Client
+
 from tests.buckets import eventually, seaweed
 from tests.servers import Api, codes, free_port, running
 

@@ -1,6 +1,7 @@
 import pytest
 from pytest import approx
 from sklearn.linear_model import LinearRegression
+
 from tests.oracles import FIVE, assert_like_statsmodels, table
 from tests.servers import codes
 

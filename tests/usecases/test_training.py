@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
 from sklearn.model_selection import cross_val_score
+
 from tests.oracles import FIVE, features, mse, scaled_terms, table
 from tests.servers import codes, noted
 

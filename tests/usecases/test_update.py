@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pytest import approx
+
 from tests.oracles import FIVE, table
 
 

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
 from tests.servers import running
 from tests.web.visits import FULL_KEY, READ_KEY, visiting
 

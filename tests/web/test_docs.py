@@ -1,6 +1,7 @@
 import json
 
 from playwright.sync_api import expect
+
 from tests.web.visits import EXAMPLES, FULL_KEY, READ_KEY
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from playwright.sync_api import expect
+
 from tests.web.visits import (
     EXAMPLES,
     FULL_KEY,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xlsxwriter
 from playwright.sync_api import expect
+
 from tests.web.visits import HOUSES, chart, press, section, train, upload
 
 

@@ -1,9 +1,10 @@
 """Receiving a body: small ones in memory, large ones in a scratch folder."""
 
 import re
-from asyncio import to_thread
+from asyncio import get_running_loop
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import IO
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -36,7 +37,7 @@ class Body:
         self._limit = "max_upload_bytes"
 
     async def read_start(self) -> "Body":
-        self.start = await self._read()
+        self.start = b"".join(await self._read())
         return self
 
     @property
@@ -52,7 +53,7 @@ class Body:
         self._expect_json()
         blocks = [(await self.read_start()).start]
         while not self.complete:
-            blocks.append(await self._read())
+            blocks += await self._read()
         return b"".join(blocks)
 
     @asynccontextmanager
@@ -68,22 +69,30 @@ class Body:
             self._expect_json()
         async with scratch_folder() as scratch:
             with scratch_space(), (scratch / "body").open("wb") as file:
-                await to_thread(file.write, self.start)  # a busy disk makes a writer wait
-                while not self.complete:
-                    await to_thread(file.write, await self._read())
+                await self._write(file)
             yield Upload(scratch / "body", self.content_type, scratch)
+
+    async def _write(self, file: IO[bytes]) -> None:
+        """In a thread, as a busy disk makes a writer wait, and while the next block arrives."""
+        chunks = [self.start]
+        while chunks:
+            writing = get_running_loop().run_in_executor(None, file.writelines, chunks)
+            try:
+                chunks = await self._read()
+            finally:
+                await writing
 
     def _expect_json(self) -> None:
         if self._settings.max_json_bytes < self._settings.max_upload_bytes:
             self._limit = "max_json_bytes"
 
-    async def _read(self) -> bytes:
+    async def _read(self) -> list[bytes]:
         """The next `IN_MEMORY` bytes or a little more, or else the rest."""
         chunks, enough = list[bytes](), self._size + IN_MEMORY
         limit = getattr(self._settings, self._limit)
         while self._declared <= limit and self._size <= limit:
             if self.complete or self._size > enough:
-                return b"".join(chunks)
+                return chunks
             message = await self._request.receive()
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import httptools
 import orjson
@@ -15,12 +15,41 @@ from ..settings import Settings
 from .problems import PROBLEM, describe
 
 MAX_HEAD = MIB
+SMALL_WRITE = 2**15
 LOOKS = 4  # for each timeout; a timer for each request would cost a tenth of a small prediction
 _MALFORMED = FitlineError(
     "bad_request",
     "This is not HTTP/1.1, or its URL is over 64 KiB or its headers over 1 MiB. "
     "Long options can go in a JSON body or a form.",
 )
+
+
+class _Outbox:
+    """A transport whose small writes wait for the end of the event loop's turn. uvicorn sends a
+    reply's head and body apart, and waking the client twice costs as much as a prediction."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop, self._held = transport, loop, list[bytes]()
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        self._held.append(data)
+        if len(data) > SMALL_WRITE:  # now, so that flow control sees it
+            self._flush()
+        elif len(self._held) == 1:
+            self._loop.call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        held, self._held = self._held, []
+        if held and not self.is_closing():
+            self._transport.write(b"".join(held))
 
 
 class Connection(HttpToolsProtocol):
@@ -34,6 +63,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, _Outbox(transport, self.loop))
         self._timer = self.loop.call_later(self._interval, self._look)
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -27,6 +27,7 @@ class Front:
         self._inner: ASGIApp = self._dispatch
         if origins := service.settings.cors_origins:
             exposed = ["Location", "Retry-After", "X-Request-ID", "X-Model", "X-Model-Version"]
+            exposed += ["X-Table-Notes"]
             self._inner = CORSMiddleware(
                 self._dispatch, origins, ["*"], allow_headers=["*"], expose_headers=exposed
             )

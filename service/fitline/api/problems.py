@@ -29,6 +29,7 @@ STATUS = {
     "unsupported_encoding": 415,
     "internal_error": 500,
     "busy": 503,
+    "cluster_unavailable": 503,
     "out_of_memory": 503,
     "store_unavailable": 503,
     "worker_died": 503,

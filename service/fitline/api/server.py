@@ -1,5 +1,6 @@
 """Running the application under uvicorn."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -16,8 +17,10 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from ..errors import FitlineError
+from ..limits import MIB
 from ..settings import Settings
 from ..store import Store
+from ..usecases.memory import reuse_memory
 from ..usecases.scratch import held_folder
 from .connection import Connection
 
@@ -78,7 +81,11 @@ def application() -> ASGIApp:
     threading.excepthook = _log_thread_failure
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
-    return create_app(Settings())
+    reuse_memory(4 * MIB)
+    app = create_app(Settings())
+    gc.freeze()  # what start-up made stays, so collections need not walk it
+    gc.set_threshold(10_000)  # and a request's own objects are gone before one is due
+    return app
 
 
 def _stop_after(supervisor: multiprocessing.process.BaseProcess) -> None:

@@ -17,8 +17,8 @@ class Service:
         self.settings = settings
         self.store = Store(settings.store)
         self.models = Cache(self.store, settings.max_cache_bytes)
-        self.trainers = Pool(settings, settings.max_trainings)
-        self.scorers = Pool(settings, SCORERS)
+        self.trainers = Pool(settings, self.models, settings.max_trainings)
+        self.scorers = Pool(settings, self.models, SCORERS)
         self.jobs = Jobs(Ledger(self.store.backend), self.trainers, self.models)
 
     async def close(self) -> None:

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from .. import options as schemas
 from ..client import DEFAULT_URL, Client
 from ..errors import FitlineError
-from ..export import ExportOptions
+from ..options import ExportOptions
 from ..replies import Listing, Reply
 from .progress import progress_bar
 from .views import show

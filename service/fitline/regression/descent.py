@@ -6,10 +6,10 @@ from functools import cached_property
 from math import sqrt
 
 import numpy as np
-from scipy.linalg import eigvalsh
 
 from .arrays import Array, Index
 from .design import Design, Form, scaled_design
+from .factor import largest_eigenvalue
 from .fit import Fit, minimise
 from .penalties import Penalty
 from .summary import Summary
@@ -75,9 +75,7 @@ class Objective:
     @cached_property
     def safe_rate(self) -> float:
         """1 / the largest curvature. Any rate under twice this converges, and no other does."""
-        last = self.a.shape[1] - 1
-        curvature = float(eigvalsh(self.a.T @ self.a, subset_by_index=(last, last))[0])
-        return 1 / (curvature or 1.0)
+        return 1 / (largest_eigenvalue(self.a) or 1.0)
 
     @cached_property
     def best(self) -> Fit:

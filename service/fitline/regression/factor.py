@@ -1,7 +1,7 @@
 """The triangular factor R of a matrix A: R'R = A'A."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import eigvalsh, lapack
 
 from .arrays import Array
 
@@ -41,6 +41,12 @@ def invert(factor: Array) -> Array:
 def back_substitute(factor: Array, right: Array) -> Array:
     solution: Array = lapack.dtrtrs(factor, right)[0] if right.size else right
     return solution
+
+
+def largest_eigenvalue(matrix: Array) -> float:
+    """Of matrix' matrix."""
+    last = matrix.shape[1] - 1
+    return float(eigvalsh(matrix.T @ matrix, subset_by_index=(last, last))[0]) if last >= 0 else 0.0
 
 
 def row_squares(matrix: Array) -> Array:

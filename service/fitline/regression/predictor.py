@@ -29,6 +29,10 @@ class Encoded(NamedTuple):
     flags: Mask | None
     columns: list[Index]
 
+    def take(self, at: Index) -> "Encoded":
+        flags = None if self.flags is None else self.flags[:, at]
+        return Encoded(self.powers.take(at, axis=1), flags, [c[at] for c in self.columns])
+
     def times(self, matrix: Array) -> Array:
         """(n, k), for a `matrix` that has a row for every column."""
         result = self.powers.T @ matrix[: len(self.powers)]
@@ -63,6 +67,7 @@ class Predictor:
     fills: Array
     pooled: tuple[tuple[str, ...], ...]
     spread: Array
+    stretch: float  # the most leverage that a row of length 1 can have
     dependencies: Array
     dependents: tuple[int, ...]
     precision: Array
@@ -122,25 +127,41 @@ class Predictor:
         if self.dependents:
             broken = abs(rows.times(self._dependencies)) > BROKEN
             _report(result, "dependency", broken.T, self.dependents)
-        if leverage or basis.shape.degree > 1:
-            reach = rows.times(self._spread)
-            result.leverage = np.vecdot(reach, reach)
-            if basis.shape.degree > 1:
-                _report(result, "leverage", (result.leverage > MAX_LEVERAGE)[None], [-1])
+        if leverage:
+            result.leverage = self._leverage(rows)
+        if basis.shape.degree > 1:
+            self._doubt_leverage(result, rows)
         if explain:
             result.contributions = (
                 rows.times(self._shares) - self.means @ self._shares[: basis.size]
             )
         return result
 
+    def _leverage(self, rows: Encoded) -> Array:
+        reach = rows.times(self._spread)
+        return np.asarray(np.vecdot(reach, reach))
+
+    def _doubt_leverage(self, result: Prediction, rows: Encoded) -> None:
+        """Leverage costs terms^2 a row, so it is worked out only where a bound leaves it open."""
+        leverage = result.leverage
+        if leverage is None:
+            flags = len(self.basis.gaps) + len(rows.columns)
+            leverage = self.stretch * (np.einsum("ij,ij->j", rows.powers, rows.powers) + flags)
+            if not len(open_ := (leverage > MAX_LEVERAGE).nonzero()[0]):
+                return
+            leverage[open_] = self._leverage(rows.take(open_))
+        _report(result, "leverage", (leverage > MAX_LEVERAGE)[None], [-1])
+
     def _encode(self, x: Array, flags: Mask | None, columns: list[Index]) -> Encoded:
         table = self.basis.family.table(x, self.basis.shape.degree)
         return Encoded(self.basis.monomials.evaluate(table), flags, columns)
 
     def _values(self, rows: Encoded) -> Array:
-        """Each row is summed on its own, so that its last digit does not depend on its batch."""
+        """Not by BLAS, whose last digit for a row would depend on the row's batch."""
         beta, powers = self._beta, len(rows.powers)
-        values: Array = np.vecdot(np.ascontiguousarray(rows.powers.T), beta[:powers])
+        parts = rows.powers * beta[:powers, None]
+        # A sum down a single column would be pairwise; both of these add term after term.
+        values: Array = np.add.reduce(parts) if parts.shape[1] > 1 else np.add.accumulate(parts)[-1]
         if rows.flags is not None:
             for flag, weight in zip(rows.flags, beta[powers:], strict=False):
                 values += flag * weight

@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Array
 from .design import Form, stable_design
-from .factor import invert, triangular
+from .factor import invert, largest_eigenvalue, triangular
 from .fit import Fit, penalised_design
 from .least_squares import Solution, least_squares
 from .penalties import Penalty
@@ -73,14 +73,15 @@ class Structure:
         basis, watched = summary.basis, [i for i, a in enumerate(self.aliases) if not a.trap]
         free = summary.rows - len(self.solution.kept)
         variance = self.solution.rss / free if free else np.nan
-        jitter = JITTER * np.eye(linear.shape[1])
+        jitter, spread = JITTER * np.eye(linear.shape[1]), self._spread()
         return Predictor(
             basis=basis,
             beta=self.fit.beta[:, 0],
             means=summary.means[:-1],
             fills=fills,
             pooled=pooled,
-            spread=self._spread(),
+            spread=spread,
+            stretch=largest_eigenvalue(spread) if basis.shape.degree > 1 else np.inf,
             dependencies=self._dependencies[:, watched],
             dependents=tuple(basis.owners[self.aliases[i].column][-1] for i in watched),
             precision=invert(triangular(np.vstack([linear / summary.weight**0.5, jitter]))),

@@ -7,9 +7,14 @@ import zlib
 from contextlib import suppress
 from typing import Any, NoReturn
 
+import orjson
+
 from ..errors import FitlineError
 
 FORMAT = 1
+# What a reader without fitline wants, and the arrays. The rest is JSON, under "details": joblib
+# takes longer over those many small values than a small training takes.
+_APART = ("target", "features", "intercept", "coefficients", "scaler", "predictor", "parts")
 
 
 class _DataOnly(pickle.Unpickler):
@@ -23,7 +28,9 @@ def encode(document: dict[str, Any]) -> bytes:
     import joblib
 
     file = io.BytesIO()
-    joblib.dump({"format": FORMAT, **document}, file, protocol=4)
+    apart = {key: value for key, value in document.items() if key in _APART}
+    details = orjson.dumps({key: document[key] for key in document if key not in _APART})
+    joblib.dump({"format": FORMAT, **apart, "details": details}, file, protocol=4)
     file.write(zlib.crc32(file.getbuffer()).to_bytes(4))
     data = file.getvalue()
     _DataOnly(io.BytesIO(data)).load()  # a stray numpy value must fail now, not at the next start
@@ -36,7 +43,8 @@ def decode(data: bytes, label: str) -> dict[str, Any]:
         raise FitlineError("model_too_new", detail)
     if number and zlib.crc32(memoryview(data)[:-4]).to_bytes(4) == data[-4:]:
         with suppress(Exception):  # pickle documents no end to what a bad file may raise
-            return dict(_DataOnly(io.BytesIO(data)).load())
+            document = _DataOnly(io.BytesIO(data)).load()
+            return {**orjson.loads(document.pop("details")), **document}
     raise damaged(label)
 
 

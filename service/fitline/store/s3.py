@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..errors import FitlineError
+from ..errors import FitlineError, missing_extra
 
 try:
     from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
     from obstore.store import S3Store
 except ImportError:
-    raise FitlineError("missing_extra", "S3 needs an extra: pip install 'fitline[s3]'.") from None
+    raise missing_extra("s3", "S3") from None
 if TYPE_CHECKING:
     from obstore import ObjectMeta
 

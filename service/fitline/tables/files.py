@@ -70,6 +70,8 @@ class _NamelessFile:
 
 
 def read(file: File, start: int = 0, stop: int | None = None) -> bytes:
+    if type(file) is MemoryFile:
+        return file.data[start:stop]
     with file.open() as stream:
         stream.seek(start)
         return stream.read(-1 if stop is None else stop - start)

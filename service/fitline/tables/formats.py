@@ -22,6 +22,7 @@ from .text import open_text
 
 _HEAD = 4096  # bytes that show a format
 _OBJECT_OVERHEAD = 4  # Python objects take several times the memory of their text
+_WIDE_PIECES = 3
 _MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x1f])|(?P<arrow>ARROW1\0|\xff{4})|(?P<xlsx>PK\x03\x04)")
 _UNREAD = re.compile(
     rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
@@ -100,7 +101,9 @@ def open_file(
         return lines_source(open_text(file, reading.charset, size, False, limits, scratch), limits)
     from .delimited import delimited_source
 
-    text = open_text(file, reading.charset, files.PIECE_BYTES, True, limits, scratch)
+    # Each piece costs something for each column, so a wide file gets larger ones.
+    size = files.PIECE_BYTES * (1 if b"\n" in read(file, 0, _HEAD // 2) else _WIDE_PIECES)
+    text = open_text(file, reading.charset, size, True, limits, scratch)
     return delimited_source(text, reading, limits, expected)
 
 

@@ -7,14 +7,13 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ..errors import FitlineError, Note
+from ..errors import FitlineError, Note, missing_extra
 from ..tables import File, Table
 
 try:
     import distributed
 except ImportError:
-    detail = "Dask needs an extra: pip install 'fitline[dask]'."
-    raise FitlineError("missing_extra", detail) from None
+    raise missing_extra("dask", "Dask") from None
 
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 120  # a cluster that scales from nothing needs this long for its first worker

@@ -1,15 +1,34 @@
 """What a task is given."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ..options import OptionsT, parse
 from ..settings import Settings
 from ..store import Store
 from ..tables import Payload, Upload, unpack
+from .model import Model
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+THREADS = min(os.cpu_count() or 1, 4)  # each holds a piece in memory
+
+
+def in_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    """`map`, a few items ahead of its reader. numpy and polars let other threads run."""
+    if len(items) < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(THREADS) as threads:
+        started = (threads.submit(function, item) for item in items)
+        ahead = deque(islice(started, THREADS))
+        while ahead:
+            ahead.extend(islice(started, 1))
+            yield ahead.popleft().result()
 
 
 @dataclass(frozen=True)
@@ -29,7 +48,8 @@ class Context:
     settings: Settings
     store: Store
     progress: Callable[[str, float], None]  # a stage, and the share of it that is done
-    map: Map = map
+    model: Callable[[str, int | None], Model]  # from the server's cache, so also in an outage
+    map: Map = in_threads
 
     def stage(self, name: str) -> Map:
         """A map over a table's pieces that reports how far it is."""

@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 import orjson
 
-from ..errors import FitlineError
-from ..export import ExportOptions
+from ..errors import missing_extra
 from ..export.document import as_document
 from ..export.formula import Formula
 from ..export.sql import as_sql
+from ..options import ExportOptions
 from .context import Context
 from .model import Model
 
@@ -23,8 +23,7 @@ def export(context: Context, model: Model, asked: ExportOptions) -> bytes:
         about = model.identity | {key: model.described[key] for key in _DESCRIBED}
         return orjson.dumps(about | {"formula": as_document(formula)}, option=orjson.OPT_INDENT_2)
     if not find_spec("onnx"):
-        detail = "ONNX export needs an extra on the server: pip install 'fitline[onnx]'."
-        raise FitlineError("missing_extra", detail, option="format")
+        raise missing_extra("onnx", "ONNX export", option="format")
     from ..export.graph import as_onnx
 
     about = {"model": model.name, "version": str(model.version), "target": model.target.name}

@@ -186,7 +186,7 @@ def summarise_parts(
         for part, summary in summaries.items():
             waiting[part].append(summary)
             height = sum(len(each.factor) for each in waiting[part])
-            if height > max(MERGE_HEIGHT * summary.basis.size, 1000):
+            if height > MERGE_HEIGHT * summary.basis.size + 1000:
                 waiting[part] = [merge(waiting[part])]
     return Parts({part: merge(waiting.pop(part)) for part in sorted(waiting)})
 

@@ -122,10 +122,6 @@ def curve(descent: Descent, objective: Objective) -> dict[str, Any]:
     }
 
 
-def score(rows: int, mse: float, variance: float) -> Score:
-    return Score(rows=rows, mse=mse, rmse=mse**0.5, r2=1 - mse / variance if variance else None)
-
-
 def _check_sizes(lesson: Lesson) -> None:
     whole, features = lesson.parts.whole, lesson.intake.features
     sizes = [*np.maximum(abs(whole.basis.low), abs(whole.basis.high)), whole.weight]
@@ -153,8 +149,8 @@ def _scores(parts: Parts, fit: Fit, errors: Array) -> Scores:
         std_error = errors.std(ddof=1) / folds**0.5
         cv = CrossValidation(mse=errors.mean(), std_error=std_error, folds=folds)
     return Scores(
-        train=score(train.rows, fit.mse[0], train.variances[-1]),
-        test=score(test.rows, fit.mse_on(test)[0], test.variances[-1]) if test else None,
+        train=Score.of(train.rows, fit.mse[0], train.variances[-1]),
+        test=Score.of(test.rows, fit.mse_on(test)[0], test.variances[-1]) if test else None,
         cross_validation=cv,
     )
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from ..regression.predictor import Predictor
 from ..replies import Description, Trained
-from ..store import Store
 from ..tables import Column, Schema
 
 T = TypeVar("T")
@@ -43,11 +42,6 @@ class Model:
             thaw(Predictor, document["predictor"]),
             {key: document[key] for key in Description.model_fields},
         )
-
-    @classmethod
-    def load(cls, store: Store, name: str, version: int | None) -> "Model":
-        version = store.index(name).resolve(version)
-        return cls.restore(name, version, store.load(name, version))
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Worker processes, so that heavy work neither stalls a server nor takes it down."""
 
 import asyncio
+import os
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -10,9 +11,12 @@ from typing import Any
 
 from ..errors import FitlineError
 from ..settings import Settings
+from .cache import Cache
 from .worker import frame
 
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
+# numpy and scipy each bring a BLAS, whose idle threads would spin against the other's.
+TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
 Progress = Callable[[str, float], None]
 
 
@@ -23,8 +27,8 @@ class WorkerBug(Exception):
 class Pool:
     """Each worker has a pipe of its own, so one that dies or is cancelled fails alone."""
 
-    def __init__(self, settings: Settings, size: int) -> None:
-        self._settings, self._slots = settings, asyncio.Semaphore(size)
+    def __init__(self, settings: Settings, models: Cache, size: int) -> None:
+        self._settings, self._models, self._slots = settings, models, asyncio.Semaphore(size)
         self._light_slots = asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
@@ -48,7 +52,7 @@ class Pool:
         async with self._light_slots if light else self._slots:
             worker = await self._take()
             try:
-                kind, value = await _converse(worker, (task, arguments), progress)
+                kind, value = await self._converse(worker, (task, arguments), progress)
             except BaseException as error:
                 await _stop(worker)
                 if not isinstance(error, OSError | EOFError):
@@ -68,6 +72,25 @@ class Pool:
             timer.cancel()
             await _stop(worker)
 
+    async def _converse(
+        self, worker: Process, call: Any, progress: Progress | None
+    ) -> tuple[str, Any]:
+        assert worker.stdin
+        assert worker.stdout
+        worker.stdin.write(frame(call))
+        while True:
+            size = int.from_bytes(await worker.stdout.readexactly(8))
+            kind, value = pickle.loads(await worker.stdout.readexactly(size))
+            if kind == "model":
+                try:
+                    worker.stdin.write(frame(await self._models.get(*value)))
+                except FitlineError as error:
+                    worker.stdin.write(frame(error))
+            elif kind != "progress":
+                return kind, value
+            elif progress:
+                progress(*value)
+
     async def _take(self) -> Process:
         while self._idle:
             worker, timer = self._idle.popitem()  # the latest, so that spare ones retire
@@ -77,7 +100,7 @@ class Pool:
         # -P: nothing in the working directory may stand in for a library.
         command = (sys.executable, "-P", "-m", f"{__package__}.worker")
         worker = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, limit=2**20
+            *command, stdin=PIPE, stdout=PIPE, limit=2**20, env=TUNING | dict(os.environ)
         )
         assert worker.stdin
         worker.stdin.write(frame(self._settings))
@@ -87,19 +110,6 @@ class Pool:
         del self._idle[worker]
         with suppress(ProcessLookupError):
             worker.kill()
-
-
-async def _converse(worker: Process, call: Any, progress: Progress | None) -> tuple[str, Any]:
-    assert worker.stdin
-    assert worker.stdout
-    worker.stdin.write(frame(call))
-    while True:
-        size = int.from_bytes(await worker.stdout.readexactly(8))
-        kind, value = pickle.loads(await worker.stdout.readexactly(size))
-        if kind != "progress":
-            return kind, value
-        if progress:
-            progress(*value)
 
 
 async def _stop(worker: Process) -> None:

@@ -1,27 +1,12 @@
 """How a table would be read, before anything is learned from it."""
 
-from pydantic import Field
-
-from ..errors import Note
-from ..options import Fitting, Posting
-from ..replies import Reply
-from ..tables import Dataset, Report
+from ..options import PreviewOptions
+from ..replies import Preview
+from ..tables import Dataset
 from .context import Context, Post
 
 FIRST_ROWS = 5
 Values = dict[str, list[float | str | None]]
-
-
-class PreviewOptions(Posting):
-    ignore: list[str] = Field([], description=Fitting.model_fields["ignore"].description)
-    categorical: list[str] = Field([], description=Fitting.model_fields["categorical"].description)
-
-
-class Preview(Reply):
-    rows: int
-    table: Report
-    first: Values = Field(description="The usable columns' first values, as they were read.")
-    notes: list[Note]
 
 
 def preview(context: Context, post: Post) -> Preview:

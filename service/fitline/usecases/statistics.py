@@ -9,9 +9,8 @@ from ..regression.design import stable_design
 from ..regression.fit import Fit
 from ..regression.inference import infer, variance_inflation
 from ..regression.least_squares import Solution, least_squares
-from ..replies import Statistics, TermRow
+from ..replies import Score, Statistics, TermRow
 from .context import Context
-from .learning import score
 from .stored import Stored
 
 
@@ -45,7 +44,7 @@ def statistics(context: Context, asked: SummaryOptions) -> Statistics:
             )
             for term, name in enumerate(names)
         ],
-        r2=score(served.rows, mse, served.variances[-1]).r2,
+        r2=Score.of(served.rows, mse, served.variances[-1]).r2,
         reason=reason,
         notes=document["notes"],
     )

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import FitlineError
+from .memory import reuse_memory
 from .scratch import scratch_space
 
 INHERITED = 256  # a server opens its socket early, so its descriptor is below this
@@ -53,9 +54,11 @@ def _defer_to_server() -> None:
 
 def main() -> None:
     _defer_to_server()  # before the imports, which take a while
+    from ..limits import MIB
     from ..store import Store
     from .context import Context
 
+    reuse_memory(32 * MIB)
     replies = os.fdopen(os.dup(1), "wb")
     for stream in (1, 2):  # what a library prints would land in a reply, or put data in the log
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -64,8 +67,14 @@ def main() -> None:
         replies.write(frame((kind, value)))
         replies.flush()
 
+    def model(*asked: Any) -> Any:
+        send("model", asked)
+        if isinstance(found := _receive(sys.stdin.buffer), FitlineError):
+            raise found
+        return found
+
     settings = _receive(sys.stdin.buffer)
-    context = Context(settings, Store(settings.store), lambda *news: send("progress", news))
+    context = Context(settings, Store(settings.store), lambda *news: send("progress", news), model)
     while True:
         task, arguments = _receive(sys.stdin.buffer)
         try:

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from ...export import ExportOptions
+from ...options import ExportOptions
 from ..messages import JSON, options_of
 from ..openapi import operation
 from ..service import service_of

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
-from ...options import check_names
+from ...options import PreviewOptions, check_names
+from ...replies import Preview
 from ...usecases.context import Post
-from ...usecases.preview import Preview, PreviewOptions
 from ..bodies import Body
 from ..messages import query_of, respond
 from ..openapi import HOUSES, operation, table_body

@@ -1,7 +1,7 @@
 """Routes that put a posted table to a model."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,10 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
-from ...errors import FitlineError
-from ...options import EvaluateOptions, Pinned, PredictOptions, ResidualOptions, check_names, parse
+from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions, check_names, parse
 from ...replies import Predictions, Residuals, TableScore
 from ...tables import Reading, Upload, unpack
 from ...usecases.context import Post
-from ...usecases.model import Model
 from ...usecases.prediction import answer, is_quick, reply
 from ..bodies import Body, header
 from ..messages import ARROW, CSV, JSON, MAX_CACHED, query_of, respond
@@ -25,6 +23,7 @@ from ..service import service_of
 
 router = APIRouter(tags=["Use"])
 _FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
+_HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
 
@@ -32,23 +31,23 @@ _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 async def predict(request: Request) -> Response:
     """Predict the target of each row."""
     service, body = service_of(request), await Body(request).read_start()
-    media, model = _preferred(header(request, b"accept")), None
-    if body.complete and body.is_json:
+    media = _preferred(header(request, b"accept"))
+    if media == JSON and body.complete and body.is_json:
         payload = unpack(Upload(body.start), service.settings)
         options, reads_plainly = _options(request, payload.options)
         model = await service.models.get(options.model, options.version)
-        batch = payload.plain(model.schema) if media == JSON and reads_plainly else None
+        batch = payload.plain(model.schema) if reads_plainly else None
         if batch and is_quick(model, batch, options):
             result = reply(model, answer(model, batch, options), options)
             return Response(
                 orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY), 200, None, JSON
             )
     async with AsyncExitStack() as stack:
-        call = await stack.enter_async_context(_posted(request, body, PredictOptions, model))
-        identity, content = await service.scorers.run(
-            "scoring:predict", *call, _FORMS[media], light=call[0].upload.scratch is None
+        post = await stack.enter_async_context(_posted(request, body, PredictOptions))
+        about, content = await service.scorers.run(
+            "predicting:predict", post, _FORMS[media], light=post.upload.scratch is None
         )
-        headers = {"X-Model": identity["model"], "X-Model-Version": str(identity["version"])}
+        headers = {_HEADERS[key]: value for key, value in about.items() if value}
         if isinstance(content, Path):
             return _Spooled(content, headers, media, stack.pop_all())
     return Response(content, 200, headers, media)
@@ -66,25 +65,18 @@ async def residuals(request: Request) -> Response:
     return await _score(request, "scoring:residuals", ResidualOptions)
 
 
-async def _score(request: Request, task: str, schema: type[Pinned]) -> Response:
-    async with _posted(request, await Body(request).read_start(), schema, None) as call:
-        return respond(await service_of(request).scorers.run(task, *call))
+async def _score(request: Request, task: str, schema: type[Options]) -> Response:
+    async with _posted(request, await Body(request).read_start(), schema) as post:
+        return respond(await service_of(request).scorers.run(task, post))
 
 
 @asynccontextmanager
-async def _posted(
-    request: Request, body: Body, schema: type[Pinned], model: Model | None
-) -> AsyncIterator[tuple[Post, Model | None]]:
-    """The request for a worker, and the live model that its query names: the body may yet name
-    another, but usually this spares the worker a trip to the store."""
-    service, query = service_of(request), query_of(request)
+async def _posted(request: Request, body: Body, schema: type[Options]) -> AsyncIterator[Post]:
+    query = query_of(request)
     check_names(schema, (name for name, _ in query))
-    with service.scorers.place():
+    with service_of(request).scorers.place():
         async with body.spool() as upload:
-            with suppress(FitlineError):
-                asked = parse(Pinned, [pair for pair in query if pair[0] in Pinned.model_fields])
-                model = model or await service.models.get(asked.model, asked.version)
-            yield Post(query, upload), model
+            yield Post(query, upload)
 
 
 class _Spooled(FileResponse):
