@@ -45,8 +45,6 @@ def test_the_document_is_valid(document):
 def test_every_route_is_described_with_its_options_and_typed_replies(document):
     for _, path, operation in operations(document):
         assert operation["description"], path
-        if path.startswith("/v2"):  # that protocol has a specification of its own
-            continue
         assert all(each["description"] for each in operation.get("parameters", [])), path
         for status, reply in operation["responses"].items():
             assert status == "204" or next(iter(reply["content"].values()))["schema"], path

@@ -158,3 +158,9 @@ def test_a_shared_string_counts_for_each_cell_that_uses_it():
     limits = Limits(max_workbook_bytes=10**6)
     assert survey(workbook(1), limits=limits).rows == 100
     assert refusal(survey, workbook(50), limits=limits).code == "too_large"
+
+
+def test_a_gzip_bomb_is_refused_from_its_start():
+    """Its end is not gzip at all, so reading on would give another error."""
+    bomb = gzip.compress(b"1,2\n" * 2**18) * 2**7 + bytes(range(1, 256)) * 2**18
+    assert refusal(table, bomb).facts["limit"] == "max_unpacked_bytes"

@@ -1,5 +1,4 @@
 """The mathematics: arrays in, arrays out.
 
-`arrays`, `polynomials`, `basis` and `predictor` need only numpy, so that a serving process can
-import them alone.
+`predictor` and what it imports need only numpy, so that a serving process stays light.
 """

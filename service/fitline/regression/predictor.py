@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, Coded, Index, Mask
 from .basis import GAP_LEVEL, POOLED_LEVEL, Basis
+from .contributions import shares
 
 Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "inferred"]
 IntervalKind: TypeAlias = Literal["prediction", "confidence"]
@@ -106,7 +107,7 @@ class Predictor:
 
     def _predict(self, x: Array, columns: list[Index], leverage: bool, explain: bool) -> Prediction:
         basis, result = self.basis, Prediction(np.empty(0))
-        flags = unknown = None
+        x, flags, unknown = np.ascontiguousarray(x), None, None
         inside = (x >= self._bounds[0]) & (x <= self._bounds[1])
         if np.count_nonzero(inside) < inside.size:
             missing = np.isnan(x)
@@ -238,20 +239,7 @@ class Predictor:
 
     @cached_property
     def _shares(self) -> Array:
-        """(columns, features). Written in polynomials less their means, each term of the model
-        belongs to its own features, who share it equally."""
-        basis, degree = self.basis, self.basis.shape.degree
-        position = {term: i for i, term in enumerate(basis.monomials.terms)}
-        shift = np.zeros((len(basis.low), degree + 1, degree + 1))
-        for j, k in np.ndindex(len(basis.low), degree):
-            shift[j, 0, k + 1] = self.means[position[((j, k + 1),)]]
-        there, back = (basis.monomials.combine(np.eye(degree + 1) + s) for s in (shift, -shift))
-        weights = np.concatenate([there @ self.beta[: basis.powers], self.beta[basis.powers :]])
-        shares = np.zeros((basis.size, len(basis.shape.categorical)))
-        for column, owners in enumerate(basis.owners[1:], 1):
-            shares[column, owners] = weights[column] / len(owners)
-        shares[: basis.powers] = back @ shares[: basis.powers]
-        return self._averaged(shares)
+        return self._averaged(shares(self.basis, self.beta, self.means))
 
     @cached_property
     def _lookups(self) -> list[dict[str, int]]:

@@ -23,6 +23,7 @@ from .text import open_text
 _HEAD = 4096  # bytes that show a format
 _OBJECT_OVERHEAD = 4  # Python objects take several times the memory of their text
 _WIDE_PIECES = 3
+_BOMB_BYTES, _BOMB_RATIO = 64 * MIB, 100  # no real table packs this well for this long
 _MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x1f])|(?P<arrow>ARROW1\0|\xff{4})|(?P<xlsx>PK\x03\x04)")
 _UNREAD = re.compile(
     rb"\xd0\xcf\x11\xe0|%PDF|\x89PNG|\xff\xd8\xff|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x80[\x02-\x05]|\s*<[!?h]"
@@ -69,7 +70,10 @@ def _gunzip(file: File, limits: Limits) -> Iterator[bytes]:
         gzip.GzipFile(fileobj=packed, mode="rb") as stream,
     ):
         while block := stream.read(MIB):
-            check_size(stream.tell(), limits, "max_unpacked_bytes", "The gzip file's content")
+            size = stream.tell()
+            if size > _BOMB_BYTES and size > _BOMB_RATIO * packed.tell():
+                size = size * file.size // packed.tell()  # judge the whole by its start
+            check_size(size, limits, "max_unpacked_bytes", "The gzip file's content")
             yield block
 
 

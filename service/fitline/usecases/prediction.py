@@ -55,7 +55,7 @@ def is_quick(model: Model, batch: Batch, options: PredictOptions) -> bool:
     width = basis.size if dense else 1 + len(model.predictor.dependents)
     if rows * basis.size * (width + 50) > QUICK_WORK:
         return False
-    return rows <= QUICK_GAPS or int(np.isnan(batch.numbers).sum()) <= QUICK_GAPS
+    return rows <= QUICK_GAPS or int(np.count_nonzero(np.isnan(batch.numbers))) <= QUICK_GAPS
 
 
 def answer(model: Model, batch: Batch, options: PredictOptions) -> Answer:

@@ -6,19 +6,19 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
-from starlette.responses import JSONResponse
 
 from ...options import Pinned, parse
 from ...usecases.inferring import OUTPUT, Call, infer_quickly
 from ...usecases.model import Model
+from .. import inference_replies as replies
 from ..bodies import IN_MEMORY, Body, header
-from ..messages import JSON, query_of
+from ..messages import JSON, query_of, respond
 from ..service import service_of
 
 router = APIRouter(tags=["Open Inference Protocol"])
 Route = TypeVar("Route", bound=Callable[..., Any])
 _JSON_LENGTH = "inference-header-content-length"
-_FAILURE = {"description": 'A failure, as `{"error": "code: detail"}`.', "content": {JSON: {}}}
+_FAILURE = {"description": "Any failure.", "model": replies.Failure}
 _EXAMPLE = {
     "inputs": [
         {"name": "area", "shape": [1, 1], "datatype": "FP64", "data": [80]},
@@ -27,25 +27,29 @@ _EXAMPLE = {
 }
 
 
-def _route(method: str, path: str, **extra: Any) -> Callable[[Route], Route]:
+def _route(method: str, path: str, reply: type, **extra: Any) -> Callable[[Route], Route]:
     return router.api_route(
         path,
         methods=[method],
         operation_id=path.strip("/").replace("/", "_").replace("{", "").replace("}", ""),
+        response_model=reply,
         responses={"default": _FAILURE},
         openapi_extra=extra,
     )
 
 
-def _model_route(method: str, tail: str, **extra: Any) -> Callable[[Route], Route]:
+def _model_route(method: str, tail: str, reply: type, **extra: Any) -> Callable[[Route], Route]:
     """For the live version, and for a numbered one."""
     name, number = (
         {"name": key, "in": "path", "required": True, "schema": {"type": "string"}, "example": text}
+        | {"description": Pinned.model_fields[key].description}
         for key, text in [("model", "default"), ("version", "1")]
     )
-    live = _route(method, "/v2/models/{model}" + tail, parameters=[name], **extra)
+    live = _route(method, "/v2/models/{model}" + tail, reply, parameters=[name], **extra)
     path = "/v2/models/{model}/versions/{version}" + tail
-    return lambda route: _route(method, path, parameters=[name, number], **extra)(live(route))
+    return lambda route: _route(method, path, reply, parameters=[name, number], **extra)(
+        live(route)
+    )
 
 
 async def _model(request: Request) -> Model:
@@ -56,6 +60,7 @@ async def _model(request: Request) -> Model:
 @_model_route(
     "POST",
     "/infer",
+    replies.Inferred,
     requestBody={"content": {JSON: {"schema": {"type": "object"}, "example": _EXAMPLE}}},
 )
 async def infer(request: Request) -> Response:
@@ -77,47 +82,43 @@ async def infer(request: Request) -> Response:
     return Response(b"".join([document, *raw]), 200, headers, "application/octet-stream")
 
 
-@_model_route("GET", "")
+@_model_route("GET", "", replies.ModelMetadata)
 async def model_metadata(request: Request) -> Response:
     """A model's versions, and the tensors that it takes and gives."""
     model = await _model(request)
     index = await to_thread(service_of(request).store.index, model.name)
-    inputs = [
-        {"name": c.name, "datatype": "FP64" if c.kind == "number" else "BYTES", "shape": [-1, 1]}
-        for c in model.features
-    ]
-    return JSONResponse(
-        {
-            "name": model.name,
-            "versions": [str(number) for number in index.versions],
-            "platform": "fitline",
-            "inputs": inputs,
-            "outputs": [{"name": OUTPUT, "datatype": "FP64", "shape": [-1, 1]}],
-        }
+    metadata = replies.ModelMetadata(
+        name=model.name,
+        versions=[str(number) for number in index.versions],
+        inputs=[
+            replies.TensorType(name=c.name, datatype="FP64" if c.kind == "number" else "BYTES")
+            for c in model.features
+        ],
+        outputs=[replies.TensorType(name=OUTPUT, datatype="FP64")],
     )
+    return respond(metadata)
 
 
-@_model_route("GET", "/ready")
+@_model_route("GET", "/ready", replies.ModelReady)
 async def model_ready(request: Request) -> Response:
     """The model can be loaded."""
-    return JSONResponse({"name": (await _model(request)).name, "ready": True})
+    return respond(replies.ModelReady(name=(await _model(request)).name))
 
 
-@_route("GET", "/v2")
+@_route("GET", "/v2", replies.ServerMetadata)
 async def server_metadata() -> Response:
     """The server's name, version and extensions."""
-    about = {"name": "fitline", "version": version("fitline")}
-    return JSONResponse(about | {"extensions": ["binary_tensor_data"]})
+    return respond(replies.ServerMetadata(version=version("fitline")))
 
 
-@_route("GET", "/v2/health/live")
+@_route("GET", "/v2/health/live", replies.ServerLive)
 async def server_live() -> Response:
     """The process is alive."""
-    return JSONResponse({"live": True})
+    return respond(replies.ServerLive())
 
 
-@_route("GET", "/v2/health/ready")
+@_route("GET", "/v2/health/ready", replies.ServerReady)
 async def server_ready(request: Request) -> Response:
-    """The service can use its store. Clients differ in which of the two keys they read."""
+    """The service can use its store."""
     await to_thread(service_of(request).store.backend.check)
-    return JSONResponse({"live": True, "ready": True})
+    return respond(replies.ServerReady())
