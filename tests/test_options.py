@@ -43,6 +43,7 @@ def test_query_and_body_may_agree_but_not_differ():
     options = parse(TrainOptions, query, {"degree": 2, "features": ["a", "b"], "ignore": 2015})
     assert (options.degree, options.features, options.ignore) == (2, ["a", "b"], ["2015"])
     assert refusal("degree=2", {"degree": 3}).code == "conflicting_option"
+    assert refusal("", {"features": []}).code == "invalid_option"
     assert refusal("", {"degree": True}).code == "invalid_option"
 
 

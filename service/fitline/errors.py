@@ -23,9 +23,8 @@ class FitlineError(Exception):
 
 
 def missing_extra(extra: str, purpose: str, **facts: Any) -> FitlineError:
-    detail = (
-        f"{purpose} needs fitline[{extra}]. In the server's checkout: pip install '.[{extra}]'."
-    )
+    detail = f"{purpose} needs fitline[{extra}]. Install '.[{extra}]' from the checkout, "
+    detail += "with the pip of the server's own environment."
     return FitlineError("missing_extra", detail, **facts)
 
 

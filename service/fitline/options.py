@@ -141,7 +141,11 @@ class Sourcing(Posting):
 
 
 class TrainOptions(Sourcing, Publishing, Fitting, Named):
-    pass
+    def check(self) -> Self:
+        if "features" in self.model_fields_set and not self.features and self.degree != 0:
+            detail = "The option 'features' is empty. Name some, or leave it out to use them all."
+            raise FitlineError("invalid_option", detail, option="features")
+        return super().check()
 
 
 class UpdateOptions(Sourcing, Publishing, Pinned):

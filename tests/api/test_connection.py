@@ -55,8 +55,11 @@ def test_a_client_that_owes_a_head_or_a_refused_body_is_dropped(strict):
             assert wire.drain() == 0
 
 
-def test_a_head_that_trickles_in_is_dropped(strict):
-    with Wire(strict, b"GET /healthz HTTP/1.1\r\nSlow: ") as wire:
+@pytest.mark.parametrize(
+    "start", [b"GET /healthz HTTP/1.1\r\nSlow: ", head("POST", "/train", content_length=MIB)]
+)
+def test_a_head_or_body_that_trickles_in_is_dropped(strict, start):
+    with Wire(strict, start) as wire:
 
         def is_dropped():
             with suppress(ConnectionError):

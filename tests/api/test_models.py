@@ -75,3 +75,32 @@ def test_names_that_differ_by_case_are_listed_and_stored_apart_until_the_store_g
         store.touch()
         assert problem(server.http.get("/readyz")) == (503, "store_unavailable")
         assert server.http.get("/healthz").status_code == 200
+
+
+def test_a_body_is_refused_where_it_would_be_ignored(api):
+    for _ in range(2):
+        api.train({"x": [1, 2], "y": [1, 2]})
+    reply = api.http.request("DELETE", f"/models/{api.model}", json={"version": 1})
+    assert (reply.status_code, reply.json()["code"]) == (422, "unexpected_body")
+    assert api.get("/evaluate", version=1)["version"] == 1
+
+
+def test_a_file_is_predicted_by_the_version_that_is_live_now(api):
+    for k in (1, 2):
+        api.train({"x": [1, 2], "y": [k, 2 * k]})
+        for _ in range(2):
+            assert api.predict(b"x\n2\n")["predictions"] == pytest.approx([2 * k])
+
+
+@pytest.mark.parametrize(
+    ("accept", "media"),
+    [
+        ("text/csv;q=0, application/json", "application/json"),
+        ("application/json; q=0.5, text/csv; charset=utf-8", "text/csv"),
+        ("text/html, */*", "application/json"),
+    ],
+)
+def test_the_reply_takes_the_form_most_wanted(api, accept, media):
+    api.train({"x": [1, 2], "y": [1, 2]})
+    reply = api.http.post(f"/predict?model={api.model}", json=[[1]], headers={"Accept": accept})
+    assert reply.headers["content-type"].startswith(media)

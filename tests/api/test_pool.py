@@ -9,7 +9,7 @@ import uvloop
 
 from fitline.api.service import Service
 from fitline.settings import Settings
-from fitline.usecases.pool import WorkerBug
+from fitline.usecases.messages import WorkerBug
 from tests.api.rigs import (
     MIB,
     Wire,

@@ -43,9 +43,12 @@ def create_app(settings: Settings) -> ASGIApp:
     async def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, ClientDisconnect):
             return Response(status_code=CLIENT_LEFT)
-        response = problem(request.scope, error)
-        if response.status_code == 405:
-            response.headers["Allow"] = _methods(request.scope["path"])
+        if not (isinstance(error, HTTPException) and error.status_code == 405):
+            return problem(request.scope, error)
+        methods = _methods(request.scope["path"])
+        refusal = FitlineError("method_not_allowed", f"This route takes {methods}. See /docs.")
+        response = problem(request.scope, refusal)
+        response.headers["Allow"] = methods
         return response
 
     failures = (FitlineError, HTTPException, ClientDisconnect, Exception)

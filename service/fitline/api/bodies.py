@@ -97,7 +97,9 @@ class Body:
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
             if "fitline.stalled" in self._request.scope:
-                detail = f"No data came for {self._settings.upload_timeout:g} s (upload_timeout)."
+                detail = (
+                    f"The body stalled for {self._settings.upload_timeout:g} s (upload_timeout)."
+                )
                 raise FitlineError("upload_stalled", detail)
             chunks.append(chunk := message.get("body", b""))
             self.complete, self._size = not message.get("more_body"), self._size + len(chunk)

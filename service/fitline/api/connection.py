@@ -15,6 +15,7 @@ from ..settings import Settings
 from .problems import PROBLEM, describe
 
 MAX_HEAD = MIB
+PROGRESS = 1024  # bytes; a body that only dribbles would hold its place in a queue for ever
 SMALL_WRITE = 2**15
 LOOKS = 4  # for each timeout; a timer for each request would cost a tenth of a small prediction
 _MALFORMED = FitlineError(
@@ -55,6 +56,7 @@ class _Outbox:
 class Connection(HttpToolsProtocol):
     _head = 0  # bytes since the last progress
     _quiet = 0  # looks since the last progress
+    _body = 0  # bytes of body since then
     _unsent = 0
 
     def __init__(self, settings: Settings, **arguments: Any) -> None:
@@ -90,7 +92,9 @@ class Connection(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._head = 0
         if not self.cycle.response_complete:  # the rest of a refused body gets one timeout in all
-            self._quiet = 0
+            self._body += len(body)
+            if self._body >= PROGRESS:
+                self._body = self._quiet = 0
             super().on_body(body)
 
     def on_message_complete(self) -> None:

@@ -9,8 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import FitlineError
-from ..usecases.pool import WorkerBug
-from ..usecases.worker import trace
+from ..usecases.messages import trace
 from . import telemetry
 from .access import PROBES, Access
 from .problems import CLIENT_LEFT, problem
@@ -68,8 +67,7 @@ class Front:
             pass
         except Exception as error:
             if not isinstance(error, FitlineError):
-                remote = isinstance(error, WorkerBug)
-                scope["fitline.trace"] = error.args[0] if remote else trace(error)
+                scope["fitline.trace"] = trace(error)
             if "fitline.replied" not in scope:
                 await problem(scope, error)(scope, receive, send)
 

@@ -13,8 +13,8 @@ from ..replies import Trained
 from ..usecases.cache import Cache
 from ..usecases.context import Post
 from ..usecases.jobs import BEAT_SECONDS, Ledger, Record
-from ..usecases.pool import Pool, WorkerBug
-from ..usecases.worker import trace
+from ..usecases.messages import trace
+from ..usecases.pool import Pool
 from . import telemetry
 from .problems import as_error
 
@@ -88,7 +88,7 @@ class Jobs:
         except Exception as cause:
             error, facts = as_error(cause), dict[str, Any]()
             if error is not cause:
-                facts["trace"] = cause.args[0] if isinstance(cause, WorkerBug) else trace(cause)
+                facts["trace"] = trace(cause)
             telemetry.log("error" if facts else "info", job=job, error=error.code, **facts)
             return lambda record: record.failed(error)
         self._models.forget(trained.model)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ..errors import FitlineError
 from ..options import OptionsT, parse
 
 JSON = "application/json"
@@ -26,6 +27,11 @@ def query_of(request: Request) -> tuple[tuple[str, str], ...]:
 
 
 def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
+    """For a route that takes no body. Ignoring one could delete a model in place of a version."""
+    headers = request.scope["fitline.headers"]
+    if int(headers.get(b"content-length", 0)) or b"transfer-encoding" in headers:
+        detail = f"{request.method} takes no body. Put options in the query, or POST the table."
+        raise FitlineError("unexpected_body", detail)
     return parse(schema, query_of(request))
 
 

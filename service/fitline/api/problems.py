@@ -54,8 +54,6 @@ def as_error(error: Exception) -> FitlineError:
         return error
     if isinstance(error, MemoryError):
         return FitlineError("out_of_memory", "The service ran out of memory. Send less, or retry.")
-    if isinstance(error, HTTPException) and error.status_code == 405:
-        return FitlineError("method_not_allowed", "This route takes another method. See /docs.")
     if isinstance(error, HTTPException):
         return FitlineError("not_found", "There is no such route. See /docs.")
     detail = "Something went wrong in fitline itself. Its log has a trace under this request's id."

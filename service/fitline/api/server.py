@@ -10,6 +10,7 @@ import threading
 from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
+from pathlib import Path
 
 import uvicorn
 from pydantic import ValidationError
@@ -43,6 +44,9 @@ def serve(**flags: str) -> None:
             "FITLINE_API_KEY, or pass --no-auth if something else guards the service."
         )
         raise FitlineError("no_key", detail)
+    root = settings.data_root
+    if root and not root.startswith("s3://") and not Path(root).is_dir():
+        raise FitlineError("invalid_setting", f"--data-root {root!r} is not a folder.")
     Store(settings.store).backend.check()
     config = uvicorn.Config(
         f"{__name__}:application",

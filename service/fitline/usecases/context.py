@@ -14,6 +14,7 @@ from ..store import Store
 from ..tables import Payload, Upload, unpack
 from .model import Model
 
+Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 THREADS = min(os.cpu_count() or 1, 4)  # each holds a piece in memory
 
@@ -47,7 +48,7 @@ class Post:
 class Context:
     settings: Settings
     store: Store
-    progress: Callable[[str, float], None]  # a stage, and the share of it that is done
+    progress: Progress
     model: Callable[[str, int | None], Model]  # from the server's cache, so also in an outage
     map: Map = in_threads
 

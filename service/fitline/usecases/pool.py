@@ -5,23 +5,21 @@ import os
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..errors import FitlineError
 from ..settings import Settings
 from .cache import Cache
-from .worker import frame
+from .context import Progress
+from .messages import frame
+from .model import Model
 
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
 # numpy and scipy each bring a BLAS, whose idle threads would spin against the other's.
 TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
-Progress = Callable[[str, float], None]
-
-
-class WorkerBug(Exception):
-    """An unexpected error in a task; its argument is the trace."""
 
 
 class Pool:
@@ -32,6 +30,7 @@ class Pool:
         self._light_slots = asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
+        self._held: WeakKeyDictionary[Process, Model] = WeakKeyDictionary()
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -62,8 +61,8 @@ class Pool:
             self._idle[worker] = asyncio.get_running_loop().call_later(
                 IDLE_SECONDS, self._retire, worker
             )
-        if kind != "result":
-            raise value if kind == "error" else WorkerBug(value)
+        if kind == "error":
+            raise value
         return value
 
     async def close(self) -> None:
@@ -82,14 +81,22 @@ class Pool:
             size = int.from_bytes(await worker.stdout.readexactly(8))
             kind, value = pickle.loads(await worker.stdout.readexactly(size))
             if kind == "model":
-                try:
-                    worker.stdin.write(frame(await self._models.get(*value)))
-                except FitlineError as error:
-                    worker.stdin.write(frame(error))
+                worker.stdin.write(frame(await self._model_for(worker, *value)))
             elif kind != "progress":
                 return kind, value
             elif progress:
                 progress(*value)
+
+    async def _model_for(
+        self, worker: Process, name: str, version: int | None
+    ) -> Model | FitlineError | None:
+        """None for the one that it already holds: pickling a large model holds the server up."""
+        try:
+            model = await self._models.get(name, version)
+        except FitlineError as error:
+            return error
+        known, self._held[worker] = self._held.get(worker), model
+        return None if model is known else model
 
     async def _take(self) -> Process:
         while self._idle:

@@ -7,27 +7,16 @@ import select
 import signal
 import sys
 import threading
-import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import FitlineError
 from .memory import reuse_memory
+from .messages import WorkerBug, frame, trace
 from .scratch import scratch_space
 
 INHERITED = 256  # a server opens its socket early, so its descriptor is below this
-
-
-def frame(message: Any) -> bytes:
-    data = pickle.dumps(message, protocol=5)
-    return len(data).to_bytes(8) + data
-
-
-def trace(error: BaseException) -> list[str]:
-    """Where an error arose, without its message, which might quote data."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return [*(f"{f.filename}:{f.lineno} {f.name}" for f in frames), type(error).__name__]
 
 
 def _receive(pipe: IO[bytes]) -> Any:
@@ -67,11 +56,15 @@ def main() -> None:
         replies.write(frame((kind, value)))
         replies.flush()
 
+    held = None
+
     def model(*asked: Any) -> Any:
+        nonlocal held
         send("model", asked)
         if isinstance(found := _receive(sys.stdin.buffer), FitlineError):
             raise found
-        return found
+        held = found or held  # the server does not send the same one twice
+        return held
 
     settings = _receive(sys.stdin.buffer)
     context = Context(settings, Store(settings.store), lambda *news: send("progress", news), model)
@@ -86,7 +79,7 @@ def main() -> None:
             detail = "The service ran out of memory for this request. Try fewer terms."
             send("error", FitlineError("out_of_memory", detail))
         except BaseException as error:  # a panic in a Rust library is no Exception
-            send("bug", trace(error))
+            send("error", WorkerBug(trace(error)))
         del arguments  # an idle worker holds no table
 
 

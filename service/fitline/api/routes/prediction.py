@@ -1,5 +1,6 @@
 """Routes that put a posted table to a model."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import lru_cache
@@ -23,6 +24,7 @@ from ..service import service_of
 
 router = APIRouter(tags=["Use"])
 _FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
+_OFFER = re.compile(r"([^\s,;]+)(?:[^,]*?;\s*q=(\d(?:\.\d*)?))?[^,]*")
 _HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
@@ -95,9 +97,10 @@ class _Spooled(FileResponse):
 
 @lru_cache(maxsize=64)
 def _preferred(accept: str) -> str:
-    """The first of our media types that is named."""
-    named = (part.partition(";")[0].strip().lower() for part in accept.split(","))
-    return next((media for media in named if media in _FORMS), JSON)
+    """Of our media types, the first that has the highest quality."""
+    offers = _OFFER.findall(accept[:MAX_CACHED].lower())
+    ours = [(media, float(quality or 1)) for media, quality in offers if media in _FORMS]
+    return str(max([*ours, (JSON, 1e-9)], key=lambda offer: offer[1])[0])
 
 
 def _options(request: Request, body: dict[str, Any]) -> tuple[PredictOptions, bool]:
