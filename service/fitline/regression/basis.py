@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -56,6 +56,9 @@ class Basis:
                 for levels in zip(*(basis.levels for basis in bases), strict=True)
             ),
         )
+
+    def at_degree(self, degree: int) -> "Basis":
+        return replace(self, shape=replace(self.shape, degree=degree))
 
     @cached_property
     def monomials(self) -> Monomials:
@@ -122,6 +125,13 @@ class Basis:
         higher = range(1 + len(self.low), self.powers)
         first = [*range(1, min(higher.start, self.powers)), *range(self.powers, self.size)]
         return np.array([0, *sorted(first, key=self.owners.__getitem__), *higher])
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The largest that each column can be as a plain power."""
+        largest = np.maximum(abs(self.low), abs(self.high))[:, None]
+        table = Family.raw(len(largest)).table(largest, self.shape.degree)
+        return np.append(self.monomials.evaluate(table), np.ones(self.size - self.powers))
 
     def names(self, features: Sequence[str]) -> list[str]:
         """A distinct name for each column. A feature keeps its own, whatever that looks like."""

@@ -1,7 +1,7 @@
 """Batch gradient descent. On a summary a step costs terms^2, whatever the number of rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 
@@ -35,6 +35,8 @@ class Descent:
     costs: Array
     trail: Array
     rate: float
+    safe_rate: float
+    minimum: float
     converged: bool
     diverged: bool
 
@@ -79,17 +81,13 @@ class Objective:
 
     @cached_property
     def best(self) -> Fit:
-        return minimise(self.summary, self.form, self.penalty)
+        return minimise(self.summary, replace(self.form, shortest=False), self.penalty)
 
     @cached_property
     def _best_residual(self) -> Array:
         ridge = [self.penalty.l2**0.5 * self.penalised * self.best.theta[:, 0]]
         parts = [self.best.residuals[:, 0], *(ridge if self.penalty.l2 else [])]
         return np.concatenate(parts) / sqrt(self.summary.rows)
-
-    @property
-    def minimum(self) -> float:
-        return self._cost(self.best.theta[:, 0], self._best_residual)
 
     def cost(self, theta: Array) -> float:
         return self._cost(theta, self.a @ theta - self.b)
@@ -126,11 +124,13 @@ class Objective:
             if diverged and not costs[-1] <= BLOWN_UP * costs[0]:
                 converged = False
                 break
-        theta[0] -= self.design.origin
+        theta[:1] -= self.design.origin
         # At a rate that converges the cost cannot rise; its last digit can.
         curve = np.array(costs) if diverged else np.minimum.accumulate(costs)
         fit = Fit(self.design, theta[:, None])
-        return Descent(fit, curve, np.array(trail), rate, converged, diverged and not converged)
+        minimum = self._cost(self.best.theta[:, 0], self._best_residual)
+        outcome = minimum, converged, diverged and not converged
+        return Descent(fit, curve, np.array(trail), rate, self.safe_rate, *outcome)
 
     def _iterates(self, rate: float, momentum: bool) -> Iterator[tuple[Array, Array]]:
         a, b, pull = self.a, self.b, rate * self.a.T

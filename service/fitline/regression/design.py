@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from .arrays import Array, Index
+from .basis import DATA_ROUNDING
 from .factor import row_squares
 from .polynomials import Family
 from .summary import Summary
@@ -19,12 +20,14 @@ CONSTANT = 1e-10
 
 @dataclass(frozen=True)
 class Form:
-    """Which terms a model has, and how they are scaled for penalties and descent."""
+    """Which terms a model has, and how they are scaled for penalties and descent. Where many fits
+    are equally good, a descent from zero ends at the `shortest`."""
 
     degree: int
     intercept: bool = True
     one_hot: bool = False
     scaling: Scaling = "standard"
+    shortest: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,10 @@ class Design:
             change = basis.monomials.change(self.family, family)
             result[: basis.powers] = change @ result[: basis.powers]
         return result
+
+    def in_units(self, theta: Array) -> Array:
+        """As combinations of plain powers of the features."""
+        return self.express(theta, Family.raw(len(self.family.center)))
 
     def coefficients(self, theta: Array, family: Family) -> Array:
         """Fits, (terms, k), as the coefficients of a family's columns that give the target."""
@@ -130,15 +137,11 @@ def centred(design: Design) -> Design:
     mean = design.ones @ design.matrix / design.summary.rows
     mean[design.columns == 0] = 0
     matrix = design.matrix - design.ones[:, None] * mean
-    matrix[:, row_squares(matrix.T) <= CONSTANT**2 * design.summary.rows * _noise(mean, design)] = 0
-    return replace(design, center=design.center + mean * design.scale, matrix=matrix)
-
-
-def _noise(mean: Array, design: Design) -> Array:
-    """The squared size against which a term's variation is judged. A feature is known to be
-    constant or not from its range, so it gets the benefit of all but the last digits."""
+    # A feature is known to vary or not from its range, so only its last digits are doubted.
     linear = design.columns <= len(design.summary.basis.low)
-    return np.where(linear, 1e-10, 1) * mean**2
+    noise = np.where(linear, DATA_ROUNDING, CONSTANT) * mean
+    matrix[:, row_squares(matrix.T) <= design.summary.rows * noise**2] = 0
+    return replace(design, center=design.center + mean * design.scale, matrix=matrix)
 
 
 def _design(summary: Summary, form: Form, family: Family) -> Design:

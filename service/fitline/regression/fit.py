@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Array
 from .design import Design, Form, centred, scaled_design, stable_design
 from .factor import row_squares
-from .least_squares import Solution, least_squares
+from .least_squares import RANK_TOLERANCE, Solution, least_squares
 from .penalties import Penalty, penalised_path
 from .polynomials import Family
 from .summary import Summary
@@ -69,7 +69,13 @@ def minimise(summary: Summary, form: Form, *penalties: Penalty) -> Fit:
     """The exact minimum of the cost, for each penalty."""
     if not any(map(any, penalties)):
         solution = least_squares(stable_design(summary, form))
-        return Fit(solution.design, solution.theta, solution)
+        if not (form.shortest and len(solution.aliased)):
+            return Fit(solution.design, solution.theta, solution)
+        design = scaled_design(summary, form)
+        target = design.target + design.origin * design.ones
+        theta = np.linalg.lstsq(design.matrix, target, RANK_TOLERANCE)[0].astype(float)
+        theta[:1] -= design.origin
+        return Fit(design, theta[:, None])
     design = penalised_design(summary, form)
     if len(penalties) == 1 and not penalties[0].l1:
         return Fit(design, least_squares(design, penalties[0].l2).theta)

@@ -77,7 +77,7 @@ def variance_inflation(solution: Solution) -> Array:
 def _inverse_diagonal(solution: Solution) -> Array:
     """Of (X'X)^-1, for the terms in the data's units."""
     design = solution.design
-    inverse = design.express(solution.inverse, Family.raw(len(design.family.center)))
+    inverse = design.in_units(solution.inverse)
     diagonal = row_squares(inverse)[design.columns]
     diagonal[solution.aliased] = np.nan
     return diagonal

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from .arrays import Array, Index
 from .basis import DATA_ROUNDING
@@ -34,13 +33,25 @@ class Solution:
 
     @cached_property
     def theta(self) -> Array:
-        """(terms, 1), with 0 for aliased terms."""
-        return self._spread_out(back_substitute(self.factor, self.reach[:, -1:]))
+        """(terms, 1)."""
+        return self._silenced(self._spread_out(back_substitute(self.factor, self.reach[:, -1:])))
 
     @cached_property
     def inverse(self) -> Array:
         """S, (terms, kept), with SS' = (X'X)^-1."""
-        return self._spread_out(invert(self.factor))
+        return self._silenced(self._spread_out(invert(self.factor)))
+
+    def _silenced(self, theta: Array) -> Array:
+        """The same fitted values, with 0 for each aliased term in the data's units too: written
+        out, a kept product of centred features may hold an aliased one."""
+        design, columns = self.design, self.design.columns[self.aliased]
+        if not len(columns) or not (owed := design.in_units(theta)[columns]).any():
+            return theta
+        move = self.dependencies @ back_substitute(
+            design.in_units(self.dependencies)[columns], owed
+        )
+        change, size = (np.linalg.norm(design.matrix @ each) for each in (move, theta))
+        return theta - move if change <= RANK_TOLERANCE * size else theta
 
     @cached_property
     def dependencies(self) -> Array:
@@ -59,12 +70,10 @@ def least_squares(design: Design, l2: float = 0.0) -> Solution:
         factor, kept = triangular(np.vstack([system, ridge])), np.arange(terms)
     else:
         factor, kept = _reveal_rank(triangular(system), _tolerances(design) * rows**0.5, rows)
+    top, rest = factor[: len(kept)], factor[len(kept) :, -1]
     if len(kept) == terms:
-        rest = factor[terms:, -1]
-        top = factor[:terms]
         return Solution(design, kept, kept[:0], top[:, :-1], top[:, -1:], float(rest @ rest))
     others = np.delete(np.arange(terms + 1), kept)
-    top, rest = factor[kept], factor[others, -1]
     return Solution(design, kept, others[:-1], top[:, kept], top[:, others], float(rest @ rest))
 
 
@@ -77,20 +86,21 @@ def _tolerances(design: Design) -> Array:
 
 
 def _reveal_rank(factor: Array, tolerances: Array, rows: int) -> tuple[Array, Index]:
-    """Go through the terms in order. An aliased one hands its row of R to the terms after it."""
-    terms = len(tolerances)
-    if min(rows, len(factor)) >= terms and (abs(factor.diagonal()[:terms]) > tolerances).all():
+    """Go through the terms in order. A kept one takes the next row of R, by a reflection of the
+    rows that aliased ones have left free."""
+    terms, most = len(tolerances), min(rows, len(factor))
+    if most >= terms and (abs(factor.diagonal()[:terms]) > tolerances).all():
         return factor, np.arange(terms)
-    square = np.zeros((terms + 1, terms + 1), order="F")
-    square[: len(factor)] = factor
-    kept: list[int] = []
+    factor, kept = factor.copy(), list[int]()
     for j in range(terms):
-        if len(kept) == min(rows, len(factor)):
+        if len(kept) == most:
             break
-        if abs(square[j, j]) > tolerances[j]:
+        free = factor[len(kept) : j + 1, j:]
+        if (size := np.linalg.norm(own := free[:, 0].copy())) > tolerances[j]:
             kept.append(j)
-        elif (row := square[j : j + 1, j + 1 :]).any():
-            later = square[j + 1 :, j + 1 :]
-            later[:] = lapack.dtpqrt(0, min(8, len(later)), later, row)[0]
-            square[j, j:] = 0
-    return square, np.array(kept, dtype=np.intp)
+            own[0] += np.copysign(size, own[0])
+            free -= np.outer(own, own @ free * (2 / (own @ own)))
+            free[1:, 0] = 0
+        else:
+            free[:, 0] = 0
+    return factor, np.array(kept, dtype=np.intp)

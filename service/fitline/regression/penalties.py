@@ -38,15 +38,22 @@ def l1_grid(design: Design) -> Array:
     """Down from the weakest penalty that makes every coefficient zero."""
     x, y, _ = _free_of_intercept(design)
     top = abs(y @ x).max(initial=0) / design.summary.rows or 1.0
-    return np.geomspace(top, top * 1e-5, GRID_POINTS)
+    return np.geomspace(top, top * 1e-5 * _unevenness(x), GRID_POINTS)
 
 
 def l2_grid(design: Design, points: int = GRID_POINTS) -> Array:
     """From shrinking the strongest direction a hundredfold to leaving the weakest alone."""
-    squares = np.linalg.svd(_free_of_intercept(design)[0], compute_uv=False) ** 2
+    x = _free_of_intercept(design)[0]
+    squares = np.linalg.svd(x, compute_uv=False) ** 2
     top = squares.max(initial=0) or 1.0
     weakest = squares[squares > top * 1e-14].min(initial=top)
-    return np.geomspace(top * 100, max(weakest * 1e-5, top * 1e-16), points)
+    return np.geomspace(top * 100, 1e-5 * min(weakest, top * _unevenness(x) ** 2), points)
+
+
+def _unevenness(x: Array) -> float:
+    """The smallest term's size over the largest's. A grid must reach down to spare the smallest."""
+    squares = row_squares(x.T)
+    return max(float(squares[squares > 0].min() / squares.max()) ** 0.5, 1e-30) if x.any() else 1.0
 
 
 def _free_of_intercept(design: Design) -> tuple[Array, Array, float]:

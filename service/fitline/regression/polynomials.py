@@ -117,6 +117,11 @@ class Monomials:
                 entries.append([(j * size + a) * size + b for (j, b), a in pairs])
         return np.array(rows), np.array(columns), _padded(entries, -1)
 
+    def divisors(self, terms: Index) -> Index:
+        """The terms, other than the constant, that divide any of these."""
+        rows, columns, _ = self._divisors
+        return rows[np.isin(columns, terms) & (rows > 0)]
+
     def combine(self, maps: Array) -> Array:
         """The change of coefficients that one map for each feature makes to whole terms. It may
         be a sparse matrix: only multiply by it."""

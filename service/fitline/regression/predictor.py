@@ -16,10 +16,9 @@ Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "
 IntervalKind: TypeAlias = Literal["prediction", "confidence"]
 
 BLOCK_CELLS = 2**16  # rows are predicted in blocks that stay in the processor's cache
-MAX_LEVERAGE = 1 + 1e-6  # no training row has more than 1
-# How far from zero a dependency, scaled to total weight 1, may be: enough for inputs that were
-# rounded to six digits.
-BROKEN = 1e-5
+LEEWAY = 1 + 1e-6  # for the rounding in a leverage
+# How far from zero a dependency, scaled to total weight 1, may be: enough for 32-bit inputs.
+BROKEN = 2e-7
 
 
 class Encoded(NamedTuple):
@@ -69,6 +68,7 @@ class Predictor:
     pooled: tuple[tuple[str, ...], ...]
     spread: Array
     stretch: float  # the most leverage that a row of length 1 can have
+    max_leverage: float  # that a training row could have: 1, or more under unequal weights
     dependencies: Array
     dependents: tuple[int, ...]
     precision: Array
@@ -144,14 +144,14 @@ class Predictor:
 
     def _doubt_leverage(self, result: Prediction, rows: Encoded) -> None:
         """Leverage costs terms^2 a row, so it is worked out only where a bound leaves it open."""
-        leverage = result.leverage
+        leverage, most = result.leverage, self.max_leverage * LEEWAY
         if leverage is None:
             flags = len(self.basis.gaps) + len(rows.columns)
             leverage = self.stretch * (np.einsum("ij,ij->j", rows.powers, rows.powers) + flags)
-            if not len(open_ := (leverage > MAX_LEVERAGE).nonzero()[0]):
+            if not len(open_ := (leverage > most).nonzero()[0]):
                 return
             leverage[open_] = self._leverage(rows.take(open_))
-        _report(result, "leverage", (leverage > MAX_LEVERAGE)[None], [-1])
+        _report(result, "leverage", (leverage > most)[None], [-1])
 
     def _encode(self, x: Array, flags: Mask | None, columns: list[Index]) -> Encoded:
         table = self.basis.family.table(x, self.basis.shape.degree)

@@ -11,7 +11,6 @@ import numpy as np
 from .arrays import Array, Rows
 from .basis import GAP_LEVEL, Basis
 from .least_squares import Solution
-from .polynomials import Family
 
 Pair: TypeAlias = tuple[Array, Array]
 
@@ -31,7 +30,7 @@ def refine(solution: Solution, raw: Array, rows: Rows, fills: Array) -> Array:
     if rows.weight is not None:
         residuals = _multiply(residuals, (rows.weight, np.zeros(1)))
     gradient = _sum(_multiply((high, low), residuals), axis=1)[0] * (summary.rows / summary.weight)
-    inverse = design.express(solution.inverse, Family.raw(len(fills)))
+    inverse = design.in_units(solution.inverse)
     step = gradient @ inverse
     small = np.linalg.norm(step) <= MAX_CORRECTION * np.linalg.norm(design.target)
     return raw + inverse @ step if small else raw

@@ -1,6 +1,6 @@
 """Choosing the degree and the penalty by cross-validation inside the training part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,10 @@ from .design import Form
 from .fit import minimise, penalised_design
 from .penalties import GRID_POINTS, Penalty, l1_grid, l2_grid
 from .split import Parts
+from .summary import Summary
 
 RIDGES_BESIDE_LASSO = 6  # each one costs a whole lasso path
+QUICK_TERMS = 200  # up to here, trying a degree takes no time worth saving
 # Errors under this share of the target's variance are rounding, and tie.
 EXACT = 1e-20
 
@@ -43,15 +45,27 @@ def search(parts: Parts, form: Form, l1: float | None, l2: float | None) -> Sear
     return Search(form, penalties, np.array(errors).reshape(-1, len(penalties)))
 
 
-def search_degrees(parts: Parts, form: Form, l1: float | None, l2: float | None) -> list[Search]:
+def search_degrees(
+    parts: Parts, form: Form, l1: float | None, l2: float | None
+) -> Iterator[Search]:
     """From degree 0 to the form's."""
-    return [search(parts, replace(form, degree=d), l1, l2) for d in range(form.degree + 1)]
+    return (search(parts, replace(form, degree=d), l1, l2) for d in range(form.degree + 1))
 
 
-def choose_degree(searches: Sequence[Search], variance: float) -> Search:
+def choose_degree(candidates: Iterable[Search], train: Summary) -> Search:
     """The lowest degree within one standard error of the best; 0 only if it is the best."""
+    searches, least = [], np.inf
+    for each in candidates:
+        searches.append(each)
+        error, terms = (
+            each.errors[:, each.best].mean(),
+            train.basis.at_degree(each.form.degree).size,
+        )
+        if error >= least and terms > max(train.rows, QUICK_TERMS):
+            break  # more terms than rows, and no better for it: the rest are slow and hopeless
+        least = min(least, error)
     errors = np.array([search.errors[:, search.best] for search in searches])
-    errors = np.nan_to_num(errors, nan=np.inf).clip(EXACT * variance, 1e150)
+    errors = np.nan_to_num(errors, nan=np.inf).clip(EXACT * train.variances[-1], 1e150)
     best = int(errors.mean(axis=1).argmin())
     excess = errors - errors[best]
     close = excess.mean(axis=1) <= excess.std(axis=1, ddof=1) / np.sqrt(errors.shape[1])

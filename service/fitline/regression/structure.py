@@ -7,11 +7,11 @@ import numpy as np
 
 from .arrays import Array
 from .design import Form, stable_design
-from .factor import invert, largest_eigenvalue, triangular
+from .factor import invert, largest_eigenvalue, row_squares, triangular
 from .fit import Fit, penalised_design
 from .least_squares import Solution, least_squares
 from .penalties import Penalty
-from .predictor import Predictor
+from .predictor import BROKEN, Predictor
 
 INVOLVED = 1e-7  # a smaller share of a dependency is rounding
 # Keeps the precision matrix finite where features depend on each other exactly, and biases a
@@ -50,10 +50,17 @@ class Structure:
     def aliases(self) -> list[Alias]:
         design, aliases = self.solution.design, []
         basis = design.summary.basis
+        # Past as many terms as rows, all are aliased; dealing with that is what a penalty is for.
+        kept = self.solution.kept
+        surplus = kept[-1] if any(self.penalty) and len(kept) == design.summary.rows else np.inf
         vectors = zip(self.solution.dependencies.T, self._dependencies.T, strict=True)
         for term, (terms, columns) in zip(self.solution.aliased, vectors, strict=True):
+            if term > surplus:
+                break
             column = int(design.columns[term])
             involved = design.columns[abs(terms) > INVOLVED * abs(terms).max()]
+            if design.family.chebyshev:  # each of which holds lower powers too
+                involved = np.union1d(involved, basis.monomials.divisors(involved))
             uneven = [np.ptp(columns[group]) for group in basis.groups]
             numeric = abs(columns[1 : basis.powers + len(basis.gaps)]).max(initial=0)
             trap = bool(uneven) and max(numeric, *uneven) < INVOLVED * abs(columns).max()
@@ -70,7 +77,9 @@ class Structure:
         """`linear` is the factor of the first-degree columns. Intervals are least squares' own,
         or come from `held_out_mse` where that is given."""
         summary = self.fit.design.summary
-        basis, watched = summary.basis, [i for i, a in enumerate(self.aliases) if not a.trap]
+        basis, slack = summary.basis, summary.factor[:, :-1] @ self._dependencies
+        held = row_squares(slack.T) <= BROKEN**2 * summary.least_weight  # by every training row
+        watched = [i for i, alias in enumerate(self.aliases) if held[i] and not alias.trap]
         free = summary.rows - len(self.solution.kept)
         variance = self.solution.rss / free if free else np.nan
         jitter, spread = JITTER * np.eye(linear.shape[1]), self._spread()
@@ -82,6 +91,7 @@ class Structure:
             pooled=pooled,
             spread=spread,
             stretch=largest_eigenvalue(spread) if basis.shape.degree > 1 else np.inf,
+            max_leverage=summary.weight / summary.rows / summary.least_weight,
             dependencies=self._dependencies[:, watched],
             dependents=tuple(basis.owners[self.aliases[i].column][-1] for i in watched),
             precision=invert(triangular(np.vstack([linear / summary.weight**0.5, jitter]))),

@@ -24,7 +24,8 @@ class Summary:
     factor: Array
     origin: float
     rows: int
-    log_weight: float = 0.0
+    log_weight: float
+    least_weight: float
 
     @cached_property
     def weight(self) -> float:
@@ -43,7 +44,7 @@ class Summary:
         """The same rows with the higher terms left out."""
         if degree == self.basis.shape.degree:
             return self
-        basis = replace(self.basis, shape=replace(self.basis.shape, degree=degree))
+        basis = self.basis.at_degree(degree)
         factor = np.delete(self.factor, slice(basis.powers, self.basis.powers), axis=1)
         return replace(self, basis=basis, factor=_compress(factor, basis.groups))
 
@@ -70,7 +71,8 @@ def merge(summaries: Sequence[Summary]) -> Summary:
     for summary in summaries:
         summary.write(basis, origin, stack[top : (top := top + len(summary.factor))])
     log_weight = sum(summary.log_weight for summary in summaries)
-    return Summary(basis, _compress(stack, basis.groups), origin, rows, log_weight)
+    least_weight = min(summary.least_weight for summary in summaries)
+    return Summary(basis, _compress(stack, basis.groups), origin, rows, log_weight, least_weight)
 
 
 def summarise(rows: Rows, index: Index, shape: Shape, fills: Array) -> Summary:
@@ -101,8 +103,8 @@ def _summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
     factor = _compress(block.T, groups)
     if widest is not None and means is not None:
         factor = _with_groups(factor, *means, basis.groups[widest].start)
-    log_weight = 0.0 if rows.weight is None else float(np.log(rows.weight).sum())
-    return Summary(basis, factor, origin, len(rows), log_weight)
+    weight = np.ones(1) if rows.weight is None else rows.weight
+    return Summary(basis, factor, origin, len(rows), np.log(weight).sum(), weight.min())
 
 
 def _observe(rows: Rows, shape: Shape, fills: Array) -> tuple[Basis, Array, Array, list[Index]]:

@@ -24,7 +24,7 @@ def cost_curve(context: Context, asked: CurveOptions) -> CostCurve:
     if stored.document["descent"] and asked.learning_rate is None and asked.iterations is None:
         return CostCurve(**stored.model.identity, **stored.document["descent"], source="training")
     descent = stored.objective.descend(_schedule(context, stored, asked))
-    return CostCurve(**stored.model.identity, **curve(descent, stored.objective), source="replay")
+    return CostCurve(**stored.model.identity, **curve(descent), source="replay")
 
 
 def _schedule(context: Context, stored: Stored, asked: CurveOptions) -> Schedule:

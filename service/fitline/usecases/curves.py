@@ -22,7 +22,7 @@ def degree_curve(context: Context, asked: Pinned) -> DegreeCurve:
     parts, options, top = stored.parts, stored.requested, stored.form.degree
     if options.degree == "auto":
         top = top_degree(parts, options)
-    searches = search_degrees(parts, replace(stored.form, degree=top), *penalties(options))
+    searches = [*search_degrees(parts, replace(stored.form, degree=top), *penalties(options))]
     fits = [minimise(parts.train, each.form, each.penalties[each.best]) for each in searches]
     errors = _errors(parts, fits, [each.errors[:, each.best] for each in searches])
     if not any(stored.penalty):  # nested least squares: the error cannot rise, but rounding can
@@ -59,7 +59,7 @@ def learning_curve(context: Context, asked: Pinned) -> LearningCurve:
     stored = Stored.load(context, asked)
     parts, folds = stored.parts, stored.parts.folds
     recipe = Recipe.of(stored.requested, stored.form, stored.penalty, parts.train, context.settings)
-    fits = [recipe.reach(merge(folds[:count])) for count in range(1, len(folds) + 1)]
+    fits = [recipe.score(merge(folds[:count])) for count in range(1, len(folds) + 1)]
     rest = [np.array([fit.mse_on(f)[0] for f in folds[i:]]) for i, fit in enumerate(fits, 1)]
     rows = [fit.design.summary.rows for fit in fits]
     return LearningCurve(**stored.model.identity, **_errors(parts, fits, rest), rows=rows)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import Note
+from ..regression.fit import Fit
 from ..regression.inference import variance_inflation
 from ..regression.least_squares import Solution
 from ..regression.structure import Alias, Structure
@@ -11,6 +12,7 @@ from ..replies import Scores
 MAX_ALIAS_NOTES = 50
 MAX_NAMED = 12
 STRONG_INFLATION = 30  # a standard error over five times what independent features would give
+VISIBLE = 1e-4  # of the target's standard deviation
 EXACT = 1e-12  # an error under this share of the target's variance is rounding
 
 
@@ -18,6 +20,7 @@ def aliasing(structure: Structure, features: list[str], say_trap: bool) -> list[
     summary = structure.fit.design.summary
     names, notes = summary.basis.names(features), list[Note]()
     aliases = [alias for alias in structure.aliases if say_trap or not alias.trap]
+    penalised = any(structure.penalty)
     effect = "Its coefficient is 0." if structure.fit.solution else "It has no effect of its own."
     for alias in aliases[:MAX_ALIAS_NOTES]:
         message = f"'{names[alias.column]}' {_cause(alias, names)}. {effect}"
@@ -25,7 +28,7 @@ def aliasing(structure: Structure, features: list[str], say_trap: bool) -> list[
         notes.append({"code": "aliased", "message": message, "column": column})
     if rest := [names[alias.column] for alias in aliases[MAX_ALIAS_NOTES:]]:
         notes.append({"code": "aliased", "message": f"Also aliased: {_listed(rest)}."})
-    if (terms := len(structure.solution.design.columns)) > summary.rows and aliases:
+    if (terms := len(structure.solution.design.columns)) > summary.rows and not penalised:
         message = (
             f"There are more terms ({terms}) than rows ({summary.rows}), so the rows cannot tell "
             "them all apart. Add rows, or use fewer features, a lower degree or a penalty."
@@ -40,7 +43,7 @@ def _cause(alias: Alias, names: list[str]) -> str:
         return "is constant"
     if alias.trap:
         return f"follows from {on}: a category's terms add up to 1, the dummy variable trap"
-    return f"is a linear combination of {on}"
+    return f"is, to ten digits, a linear combination of {on}"
 
 
 def _listed(names: list[str]) -> str:
@@ -64,6 +67,18 @@ def collinearity(linear: Solution, features: list[str]) -> list[Note]:
     return [{"code": "collinearity", "message": message}]
 
 
+def cancellation(fit: Fit) -> list[Note]:
+    summary = fit.design.summary
+    rounding = np.finfo(float).eps * (abs(fit.raw[1:, 0]) @ summary.basis.sizes[1:])
+    if not rounding > VISIBLE * summary.variances[-1] ** 0.5 > 0:
+        return []
+    message = (
+        "In the data's units the terms are huge and cancel, so these coefficients cannot give the "
+        "predictions back. /predict and /export use a stable form, and are not affected."
+    )
+    return [{"code": "coefficients_cancel", "message": message}]
+
+
 def generalisation(scores: Scores, variance: float) -> list[Note]:
     """Compare the error on rows that a fit had not seen with its training error and the mean's."""
     held = [(scores.test.mse, scores.test.rows)] if scores.test else []
@@ -72,7 +87,8 @@ def generalisation(scores: Scores, variance: float) -> list[Note]:
     if not held or not variance or (error := np.average(errors, weights=rows)) <= EXACT * variance:
         return []
     train, notes = scores.train.mse or 0.0, list[Note]()
-    if error > 10 * train or (error > 2 * train and error - train > 0.02 * variance):
+    far = 2 + 30 / scores.train.rows  # few rows make a wide gap by chance
+    if error > 5 * far * train or (error > far * train and error - train > 0.02 * variance):
         message = (
             f"The mean squared error is {error:.3g} on held-out rows but {train:.3g} in training: "
             "the model has learned noise. Try a lower degree, method=ridge, or more rows."

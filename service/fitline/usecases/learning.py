@@ -12,10 +12,10 @@ from ..limits import Limits
 from ..options import Fitting
 from ..regression.arrays import Array, Rows
 from ..regression.basis import GAP_LEVEL, POOLED_LEVEL
-from ..regression.descent import Descent, Objective
+from ..regression.descent import Descent
 from ..regression.design import Form, scaler, stable_design
 from ..regression.fit import Fit
-from ..regression.least_squares import least_squares
+from ..regression.least_squares import RANK_TOLERANCE, least_squares
 from ..regression.refinement import refine
 from ..regression.split import Parts
 from ..regression.structure import Structure
@@ -53,17 +53,11 @@ def learn(
     served = parts.whole if options.refit else parts.train
     chosen = select(parts, options, degree)
     recipe = Recipe.of(options, chosen.form, chosen.penalties[chosen.best], served, limits)
-    fit, descent = recipe.fit(served, served=True)
-    trained = fit if served is parts.train else recipe.fit(parts.train)[0]
+    fit, descent = recipe.serve(served)
+    trained = fit if served is parts.train else recipe.score(parts.train)
     scores = _scores(parts, trained, _fold_errors(parts, recipe, chosen.errors[:, chosen.best]))
     fills = np.where(np.isnan(lesson.fills), _means(parts.train), lesson.fills)
-    raw = fit.raw[:, 0]
-    if rows and fit.solution:
-        raw = refine(fit.solution, raw, rows(), fills)
-    if not np.isfinite(raw).all():
-        detail = "The coefficients overflow in the data's units. Rescale it, or lower the degree."
-        raise FitlineError("overflow", detail)
-
+    raw = _coefficients(fit, rows, fills)
     structure, converged = (
         Structure(fit, recipe.form, recipe.penalty),
         not descent or descent.converged,
@@ -107,16 +101,16 @@ def learn(
         },
         "predictor": freeze(structure.predictor(linear, fills, _pooled(lesson.intake), held_out)),
         "parts": {part: freeze(summary) for part, summary in parts.summaries.items()},
-        "descent": descent and curve(descent, Objective(served, recipe.form, recipe.penalty)),
+        "descent": descent and curve(descent),
     }
 
 
-def curve(descent: Descent, objective: Objective) -> dict[str, Any]:
+def curve(descent: Descent) -> dict[str, Any]:
     return {
         "iterations": descent.shown.tolist(),
         "cost": descent.costs[descent.shown].tolist(),
         "learning_rate": descent.rate,
-        "minimum": objective.minimum,
+        "minimum": descent.minimum,
         "converged": descent.converged,
         "diverged": descent.diverged,
     }
@@ -131,15 +125,29 @@ def _check_sizes(lesson: Lesson) -> None:
         if column and not size < MAX_SIZE:
             detail = f"'{column.name}' has values past {MAX_SIZE:g}. Correct or rescale them."
             raise FitlineError("overflow", detail, column=column.name)
+    if 0 < abs(whole.factor[:, -1]).max() < 1 / MAX_SIZE:
+        detail = f"'{lesson.target.name}' varies by under {1 / MAX_SIZE:g}. Rescale it."
+        raise FitlineError("overflow", detail, column=lesson.target.name)
+
+
+def _coefficients(fit: Fit, rows: Callable[[], Rows] | None, fills: Array) -> Array:
+    """In the data's units, for each of the basis's columns."""
+    raw = fit.raw[:, 0]
+    if fit.solution:
+        raw = refine(fit.solution, raw, rows(), fills) if rows else raw
+        aliased = fit.design.columns[fit.solution.aliased]
+        parts = abs(raw * fit.design.summary.basis.sizes)
+        raw[aliased[parts[aliased] <= RANK_TOLERANCE * parts.max()]] = 0  # rounding
+    if not np.isfinite(raw).all():
+        detail = "The coefficients overflow in the data's units. Rescale it, or lower the degree."
+        raise FitlineError("overflow", detail)
+    return raw
 
 
 def _fold_errors(parts: Parts, recipe: Recipe, at_minimum: Array) -> Array:
     if not recipe.stops_early:
         return at_minimum
-    try:
-        return np.array([recipe.fit(rest)[0].mse_on(fold)[0] for rest, fold in parts.rounds])
-    except FitlineError:  # a rate that only just works may diverge on a fold
-        return np.empty(0)
+    return np.array([recipe.score(rest).mse_on(fold)[0] for rest, fold in parts.rounds])
 
 
 def _scores(parts: Parts, fit: Fit, errors: Array) -> Scores:
@@ -178,6 +186,7 @@ def _findings(lesson: Lesson, structure: Structure, served: Summary, scores: Sco
         if structure.form.degree > 1 or not structure.form.intercept:
             linear = least_squares(stable_design(served, Form(1)))
         notes += findings.collinearity(linear, names)
+    notes += findings.cancellation(structure.fit)
     return notes + findings.generalisation(scores, lesson.parts.train.variances[-1])
 
 

@@ -1,6 +1,6 @@
 """From training options to the fit that they ask for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..errors import FitlineError
 from ..limits import Limits
@@ -31,7 +31,9 @@ def form_of(options: Fitting, degree: int) -> Form:
     one_hot = options.encoding == "one_hot"
     if options.encoding == "auto":
         one_hot = penalties(options) != (0, 0) or not options.intercept
-    return Form(degree, options.intercept, one_hot, options.scaling)
+    return Form(
+        degree, options.intercept, one_hot, options.scaling, options.method == "gradient_descent"
+    )
 
 
 def schedule(
@@ -59,8 +61,8 @@ def select(parts: Parts, options: Fitting, degree: int | None) -> Search:
         raise FitlineError("no_features", "With no intercept and degree 0 nothing is left to fit.")
     if degree is not None:
         return search(parts, form, l1, l2)
-    searches = [s for s in search_degrees(parts, form, l1, l2) if not _is_empty(parts, s.form)]
-    return choose_degree(searches, parts.train.variances[-1])
+    searches = (s for s in search_degrees(parts, form, l1, l2) if not _is_empty(parts, s.form))
+    return choose_degree(searches, parts.train)
 
 
 def top_degree(parts: Parts, options: Fitting) -> int:
@@ -86,36 +88,34 @@ class Recipe:
     ) -> "Recipe":
         if options.method != "gradient_descent":
             return cls(form, penalty, None)
-        size = replace(summary.basis, shape=replace(summary.basis.shape, degree=form.degree)).size
+        size = summary.basis.at_degree(form.degree).size
         pace = (options.learning_rate, options.iterations, options.tolerance)
         return cls(form, penalty, schedule(*pace, size, limits))
 
     @property
     def stops_early(self) -> bool:
-        return self.schedule is not None and self.schedule.steps is not None
+        pace = self.schedule
+        return pace is not None and (pace.steps is not None or pace.tolerance > TOLERANCE)
 
-    def fit(self, summary: Summary, served: bool = False) -> tuple[Fit, Descent | None]:
-        """A fit that is only scored may take the exact minimum where its descent falls short."""
+    def serve(self, summary: Summary) -> tuple[Fit, Descent | None]:
+        """The fit to keep, unless its descent fails."""
         if self.schedule is None:
-            return minimise(summary, self.form, self.penalty), None
-        objective = Objective(summary, self.form, self.penalty)
-        descent = objective.descend(self.schedule)
-        if descent.converged or (self.stops_early and not descent.diverged):
-            return descent.fit, descent
-        if not served and not self.stops_early:
-            return objective.best, None
-        raise _failure(descent, objective)
+            return self.score(summary), None
+        descent = Objective(summary, self.form, self.penalty).descend(self.schedule)
+        if descent.diverged or not (descent.converged or self.schedule.steps is not None):
+            raise _failure(descent, self.form)
+        return descent.fit, descent
 
-    def reach(self, summary: Summary) -> Fit:
-        """The minimum, or wherever a set number of steps leads, even if they diverge."""
+    def score(self, summary: Summary) -> Fit:
+        """A fit to measure: the exact minimum, or wherever a descent that stops early gets to."""
         if self.schedule and self.stops_early:
             return Objective(summary, self.form, self.penalty).descend(self.schedule).fit
         return minimise(summary, self.form, self.penalty)
 
 
-def _failure(descent: Descent, objective: Objective) -> FitlineError:
-    safe = float(f"{objective.safe_rate:.2g}")
-    scale = "" if objective.form.scaling == "standard" else ", or scaling=standard"
+def _failure(descent: Descent, form: Form) -> FitlineError:
+    safe = float(f"{descent.safe_rate:.2g}")
+    scale = "" if form.scaling == "standard" else ", or scaling=standard"
     if descent.diverged:
         detail = (
             f"Gradient descent diverges: the learning rate is too large for this table. Use "

@@ -29,7 +29,7 @@ def statistics(context: Context, asked: SummaryOptions) -> Statistics:
             reason = "With no more rows than terms, nothing is left to estimate the noise from."
             overall = {"degrees_of_freedom": 0}
     theta = design.parameters(stored.model.predictor.beta, design.summary.basis.family)
-    theta[0] -= design.origin
+    theta[:1] -= design.origin
     mse = Fit(design, theta[:, None], None if reason else solution).mse[0]
     return Statistics(
         **stored.model.identity,
