@@ -265,3 +265,8 @@ def test_an_empty_row_of_a_sheet_is_an_empty_line():
     sheet = table(workbook(Only=[["x", "z"], [1, 2], [], [3, 4]]))
     assert values(sheet.conform([Column("x")])) == {"x": [1, 3]}
     assert values(sheet.conform([Column("x")], aligned=True)) == {"x": [1, None, 3]}
+
+
+def test_a_repeated_header_in_a_sheet_keeps_aligned_answers_in_place():
+    sheet = table(workbook(Only=[["x", "z"], [1, 2], ["x", "z"], [3, 4]]))
+    assert values(sheet.conform([Column("x")], aligned=True)) == {"x": [1, None, 3]}

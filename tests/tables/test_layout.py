@@ -156,3 +156,62 @@ def test_years_and_default_names_are_never_learned_as_a_row(body):
 @pytest.mark.parametrize("body", ["1950,2000\n1200,1300\n", "0,1\n1,2.5\n"])
 def test_data_that_only_resembles_such_names_is_data(body):
     assert survey(body).rows == 2
+
+
+@pytest.mark.parametrize("aligned", [False, True])
+@pytest.mark.parametrize("body", ["x\n1\n2\n3\n", 'x,c\n1,"a"\n2,"b"\n3,"a"\nTotal,\n'])
+def test_a_doubled_carriage_return_is_one_line_end(body, aligned):
+    dataset = table(body.replace("\n", "\r\r\n")).conform(X, aligned=aligned)
+    assert (values(dataset), dataset.line(2)) == ({"x": [1, 2, 3]}, 4)
+
+
+@pytest.mark.parametrize("line", ["# later", "-----", "x,z"])
+def test_any_line_among_the_data_keeps_aligned_answers_in_place(line):
+    rows = table(f"x,z\n---,---\n1,1\n{line}\n2,2\n")
+    assert values(rows.conform(X, aligned=True)) == {"x": [1, None, 2]}
+    assert values(rows.conform(X)) == {"x": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("end", "rows", "note"),
+    [
+        ("Mean,2,5\nSD,1,1.5\n", 3, "rows_skipped"),
+        ("Average:,2,5\n", 3, "rows_skipped"),
+        (",,\nMin,1,4\nMax,3,7\nCount,3,3\n", 3, "rows_skipped"),
+        ("Max,4,9\n", 4, "totals_row"),
+        ("Max,4,9\nTotal,10,25\n", 4, "totals_row"),
+    ],
+)
+def test_summary_rows_are_skipped_or_noted_if_they_may_be_data(end, rows, note):
+    dataset = survey("who,x,y\nAnn,1,4\nBo,2,5\nCy,3,7\n" + end, features=["x"])
+    assert dataset.rows == rows
+    assert note in [each["code"] for each in dataset.notes]
+
+
+def test_a_level_called_average_is_data():
+    dataset = survey("grade,y\nAverage,1\nGood,2\nGood,4\nAverage,3\n")
+    assert (dataset.rows, dataset.notes) == (4, [])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '"x","y"\n"1",1,4\n"5",2,5\n"9",3,7\n',
+        '"x";"y"\n"Ann";1;4\n"Bo";2;5\n"Cy";3;7\n',
+        "x\ty\nAnn\t1\t4\nBo\t2\t5\nCy\t3\t7\n",
+        "x\ty\n1\t1\t4\n2\t2\t5\n3\t3\t7\n",
+        "x,y\n1,1.0,4\n2,2.0,5\n3,3.0,7\n",
+    ],
+)
+def test_a_header_may_leave_out_the_row_names(body):
+    assert read(body) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["data/houses.csv", "x,y1,42,53,7", "c,x,y" + "1,2,3" * 50, "x,y" + "1,2" * 50_000],
+    ids=["name", "short", "longer", "too wide"],
+)
+def test_a_body_of_one_line_gets_advice_on_curl(body):
+    for error in (refusal(survey, body), refusal(table(body).conform, X)):
+        assert "--data-binary @" in error.detail

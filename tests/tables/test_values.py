@@ -93,7 +93,8 @@ def test_a_row_is_read_by_the_conventions_of_training():
     )
     assert refusal(predicted, german, "x\n1.234\n2.5\n").code == "ambiguous_number"
     plain = column(["1.5", "2.5"])
-    assert predicted(plain, "x;z\n1,234;0,5\n") == [1.234]
+    assert predicted(plain, "x;z\n1,234;0,5\n") == predicted(plain, "x;z\n1.234;0.5\n") == [1.234]
+    assert refusal(predicted, plain, "x;z\n2.796;4\n").code == "ambiguous_number"
     assert refusal(predicted, plain, [{"x": "1,234"}]).code == "ambiguous_number"
     assert predicted(plain, [{"x": "1,234", "z": "0.5"}]) == [1234]
     assert refusal(predicted, plain, [{"x": "1.234", "z": "0,5"}]).code == "ambiguous_number"
@@ -186,3 +187,42 @@ def test_whole_numbers_among_semicolons_give_no_ground_for_a_later_mark():
         assert refusal(predicted, whole, body).code == "ambiguous_number"
     assert predicted(whole, "x;z\n1,5;1\n") == predicted(whole, "x,z\n1.5,1\n") == [1.5]
     assert predicted(whole, "x,z\n1.234,1\n") == [1.234]
+
+
+@pytest.mark.parametrize("lead", [0, 300])
+@pytest.mark.parametrize(
+    "cells",
+    [["€800", "€1.200"], ["1.250 €", "2.000 €"], ["800", "1.200", "NA"], ["900", "1.000", "2.000"]],
+)
+def test_points_that_may_group_thousands_are_asked_about(cells, lead):
+    cells = cells[:1] * lead + cells
+    assert refusal(column, cells).code == "ambiguous_number"
+    assert max(filter(None, x(cells, decimal=","))) >= 1200
+    assert min(filter(None, x(cells, decimal="."))) < 2
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.234", "0.512", "12.750"],
+        ["5", "2.125"],
+        ["250.000", "1.200"],
+        ["800", "1.125"] * 150 + ["12.75"],
+    ],
+)
+def test_three_decimals_from_a_machine_are_decimals(cells):
+    assert x(cells) == list(map(float, cells))
+
+
+def test_values_joined_by_commas_are_told_to_repeat_the_option():
+    for joined in ("-99,-999", "-99, -999", "lost,gone"):
+        with pytest.raises(ValueError, match="repeat the option"):
+            column(["1", "2"], missing_values=joined)
+    assert x(["1,5", "-99,9"], missing_values=["-99,9", "no, thanks"]) == [1.5, None]
+    assert "repeat the option" in refusal(survey, "a,b,y\n1,2,3\n", features=["a,b"]).detail
+
+
+def test_advice_names_the_options_that_the_route_has():
+    assert "Set target" in refusal(survey, "a,b\n1,2\n").detail
+    assert "categorical" in refusal(column, ["1", "2", "ten"]).detail
+    assert "categorical" not in refusal(predicted, column(["1", "2"]), "x\n1\nten\n").detail

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fitline.limits import Limits
-
+from ..limits import Limits
 from . import files, ipc
 from .files import File, check_size, parsing
 from .frames import TypedPart, from_frame, slices, typed_source

@@ -5,12 +5,12 @@ import io
 import itertools
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
-from fitline.errors import FitlineError
-
+from ..errors import FitlineError
 from .files import File, parsing
 from .frames import from_series
 from .layout import Layout, Row, data_rows
@@ -20,9 +20,11 @@ from .text import Span, count, decode
 
 ALIGNED = "  "  # as a delimiter: two spaces or more, so that a cell may hold one
 _PACKED = re.compile(rb"\x1f\x8b|x[\x01^\x9c\xda]|\(\xb5/")  # polars would try to decompress these
+_BY_CHANCE = 0.01  # of numbers with three decimals, a tenth of this share are whole
 
 
 def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iterator[Row]:
+    text = text.replace("\r\r\n", "\n")  # one line end, as Python's csv writes it on Windows
     if delimiter in (" ", ALIGNED):
         text = re.sub(r"(?m)^ +|(?<! ) ++(?=\r|$)", "", text.replace("\t", ALIGNED))
         if delimiter == ALIGNED:
@@ -40,6 +42,23 @@ def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -
         raise FitlineError("invalid_table", detail, line=line) from None
 
 
+def _may_be_grouped(data: bytes, columns: list[pl.Series]) -> bool:
+    """Whether some floats may have been written as 900 and 1.200, so that their text must tell."""
+    if b"." not in data:
+        return False
+    small = [
+        sizes
+        for column in columns
+        if column.dtype == pl.Float64 and not ((sizes := abs(column.to_numpy())) >= 1000).any()
+    ]
+    dotted = [sizes for sizes in small if (sizes > np.floor(sizes)).any()]
+    for sizes in dotted or (small if b".000" in data else []):
+        hundreds = sizes[sizes >= 100]
+        if (hundreds == np.floor(hundreds)).sum() > _BY_CHANCE * len(hundreds):
+            return not any(((each > 0) & (each < 1)).any() for each in dotted)
+    return False
+
+
 @dataclass(frozen=True)
 class Chunk:
     file: File
@@ -48,6 +67,7 @@ class Chunk:
     layout: Layout
     header: bytes  # as the file spells it
     mark: str  # the file's decimal mark, or "?"
+    proven: bool  # by the first rows, or by the caller
 
     def read(self, wanted: Mapping[str, str]) -> Block:
         data, names = self.span.read(self.file), self.layout.names
@@ -63,6 +83,9 @@ class Chunk:
                 columns, skipped = self._irregular(data)
             series = dict(zip(names, columns, strict=True))
             series |= {name: self._floats(series[name]) for name in numeric}
+            unsettled = [series[name] for name, how in wanted.items() if not (how or self.proven)]
+            if self.mark == "." and unsettled and _may_be_grouped(data, unsettled):
+                return replace(self, mark="?").read(wanted)
             chosen = ((series[name], how) for name, how in wanted.items())
             return Block(
                 len(columns[0]),

@@ -13,7 +13,7 @@ from .levels import Levels, spell
 from .source import Cells, Coded
 from .spelling import TRUTHS, Number, is_currency, is_gap, parse_number, quote
 
-_WAYS_OUT = "Correct it or list it in missing_values; a feature can also be categorical or ignored."
+_WAYS_OUT = "Correct it or list it in missing_values."
 
 
 @dataclass

@@ -10,8 +10,7 @@ from typing import cast
 
 import numpy as np
 
-from fitline.errors import FitlineError, Note
-
+from ..errors import FitlineError, Note
 from .columns import Batch, Column, Labels
 from .convert import BadCell, count_gaps, to_labels, to_numbers
 from .levels import Levels, variants

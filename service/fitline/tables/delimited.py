@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from fitline.errors import FitlineError, Note
-from fitline.limits import MIB, Limits
-
+from ..errors import FitlineError, Note
+from ..limits import MIB, Limits
 from . import files
 from .chunks import ALIGNED, Chunk, split_rows
 from .files import File
@@ -22,31 +21,49 @@ _NONE = "\x1f"  # the delimiter of a one-column file
 _DELIMITERS = ("\t", ";", "|", ",", " ", ALIGNED)  # a tie goes to the less likely inside a cell
 _GLANCE = 6  # lines that settle the layout, if they are full and even
 _ENDS = MIB  # bytes at each end of the file that its layout is sought in
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+_LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 _DECLARED = re.compile(rb'"?sep=([ -!#-~\t])"?[,;]*\s*', re.IGNORECASE)  # Excel's first line
 
 
 def delimited_source(text: Text, reading: Reading, limits: Limits, expected: Expected) -> Source:
-    file, spans = text.file, text.spans
-    if not spans:
+    if not text.spans:
         raise no_rows()
+    try:
+        return _source(text, reading, limits, expected)
+    except FitlineError as error:
+        if re.search(rb"[\r\n]", files.read(text.file, 0, _ENDS)):
+            raise
+        detail = (
+            f"{error.detail} The body is one line. With curl, send a file as --data-binary @FILE: "
+            "-d drops its line ends, and without the @ only its name is sent."
+        )
+        raise FitlineError(error.code, detail, **error.facts) from None
+
+
+def _source(text: Text, reading: Reading, limits: Limits, expected: Expected) -> Source:
+    file, spans = text.file, text.spans
     lines, head, delimiter = _head(file, spans[0], reading, limits, expected)
-    layout = find_layout(head, reading.header, expected, row_names=delimiter.isspace())
+    quoted = any(line[:1] == b'"' for line in lines[1:][-1:])
+    layout = find_layout(head, reading.header, expected, delimiter, quoted)
+    lone_row = expected.stored and layout.width <= len(expected.names) + 1
+    if len(lines) == 1 and lines[0][-1] not in b"\r\n" and file.size < _ENDS and not lone_row:
+        raise no_rows()
     first = next((line for line, _ in head if line >= layout.first), len(lines) + 1)
     start = spans[0].start + sum(map(len, lines[: first - 1]))
     if not (spans := [span for span in spans if span.stop > start]):
         raise no_rows()
     spans[0] = replace(spans[0], start=start, line=first)
-    spans, footer = _trim(file, spans, delimiter, layout)
+    spans, footer, notes = _trim(file, spans, delimiter, layout)
     if not spans:
         raise no_rows()
     marks, mark = _marks([row for row in head if row[0] >= first], delimiter)
     mark, line = reading.decimal or mark, layout.header_line
     header = lines[line - 1].decode(spans[0].charset, "replace").strip().encode() if line else b""
-    parts: list[Part] = [Chunk(file, span, delimiter, layout, header, mark) for span in spans]
+    proven = bool(marks or reading.decimal)
+    parts: list[Part] = [Chunk(file, s, delimiter, layout, header, mark, proven) for s in spans]
     shown = None if delimiter == _NONE else delimiter[0]
     report = {"format": "csv", "charset": text.charset, "delimiter": shown}
-    source = layout.source(parts, report, footer)
+    source = layout.source(parts, report, footer, notes)
     if not reading.charset and not text.charset.startswith("utf"):
         message = f"The charset {text.charset} is a guess. If text looks wrong, set charset."
         source.notes.append(Note(code="charset_guessed", message=message))
@@ -103,22 +120,24 @@ def _marks(rows: Sequence[Row], delimiter: str) -> tuple[frozenset[str], str]:
 
 def _trim(
     file: File, spans: list[Span], delimiter: str, layout: Layout
-) -> tuple[list[Span], list[Row]]:
-    """The spans without the blank rows, totals and footnotes that end the file; and those."""
+) -> tuple[list[Span], list[Row], list[Note]]:
+    """The spans without the blank rows, totals and footnotes that end the file; those; notes."""
     first, stop = spans[0], spans[-1].stop
     for size in (_ENDS >> 10, _ENDS >> 4, _ENDS):
         start = max(first.start, stop - size)
-        lines = files.read(file, start, stop).splitlines(keepends=True)[start > first.start :]
+        lines = _LINE.findall(files.read(file, start, stop))[start > first.start :]
         if start > first.start and b"".join(lines).count(b'"') % 2:  # begin outside a quoted cell
             lines = lines[next(i for i, line in enumerate(lines) if line.count(b'"') % 2) + 1 :]
         tail = list(split_rows(b"".join(lines).decode(first.charset, "replace"), delimiter))
-        end, footer = find_footer(tail, layout)
+        end, footer, notes = find_footer(tail, layout)
         if start == first.start or (len(tail) > 2 and end is None):
             break
     if end is None:
-        return spans, []
+        return spans, [], notes
     stop -= sum(map(len, lines[end - 1 :]))
     last = next(span for span in reversed(spans) if span.start <= stop)
-    line = last.line + len(files.read(file, last.start, stop).splitlines()) if footer else 0
+    before = files.read(file, last.start, stop) if footer else b""
+    line = last.line + len(before.replace(b"\r\r\n", b"\n").splitlines())
     footer = [(line + number - end, cells) for number, cells in footer]
-    return [replace(span, stop=min(span.stop, stop)) for span in spans if span.start < stop], footer
+    kept = [replace(span, stop=min(span.stop, stop)) for span in spans if span.start < stop]
+    return kept, footer, notes

@@ -11,9 +11,8 @@ import numpy as np
 import orjson
 import simdjson
 
-from fitline.errors import FitlineError
-from fitline.limits import MIB, Limits
-
+from ..errors import FitlineError
+from ..limits import MIB, Limits
 from .spelling import quote
 from .text import count
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, cast
 
-from fitline.errors import FitlineError
-from fitline.limits import MIB, Limits
+from ..errors import FitlineError
+from ..limits import MIB, Limits
 
 # Input to a piece: enough to keep the parser's threads busy, little enough to bound memory.
 PIECE_BYTES = 16 * MIB

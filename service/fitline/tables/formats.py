@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fitline.errors import FitlineError
-from fitline.limits import MIB, Limits
-
+from ..errors import FitlineError
+from ..limits import MIB, Limits
 from . import files
 from .files import File, check_size, parsing, read, spool
 from .reading import Reading

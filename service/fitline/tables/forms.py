@@ -6,9 +6,8 @@ from typing import Any
 
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from fitline.errors import FitlineError
-from fitline.limits import MIB
-
+from ..errors import FitlineError
+from ..limits import MIB
 from .files import File, blocks, parsing, spool
 
 _FIELD_COST = 50  # bytes that even an empty field counts for

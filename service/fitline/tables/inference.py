@@ -191,7 +191,8 @@ def number_column(
     elif len(marks) == 1:
         (decimal,) = marks
     else:
-        decimal = "" if rows["has,"] or assumed == "?" or (rows["has."] and marks) else "."
+        thousands = rows["has."] and (marks or rows["hundreds"] or seen.unit in ("€", "EUR"))
+        decimal = "" if rows["has,"] or assumed == "?" or thousands else "."
     return Column(
         name,
         decimal=decimal,

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from fitline.errors import FitlineError, Note
-
+from ..errors import FitlineError, Note
 from .dates import parse_date
 from .source import Expected, Part, Source, fold, no_rows, positional_names, unique_names
 from .spelling import is_gap, parse_number, quote
@@ -23,6 +22,10 @@ _YEAR = re.compile(r"(19|20)[0-9]{2}")
 _RULE = re.compile(r"\s*[-=_+:|]{3,}[-=_+:|\s]*|\s*|\x1a|```\w*")
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( general| général)?:?|sum:?|summe|gesamt|totaal|totale|合计|合計|итого"
+)
+_STATISTIC = re.compile(
+    r"(mean|average|avg|median|count|variance|m(in|ax)imum|st(d|andard)?\.? ?dev(iation)?|std"
+    r"|mittelwert|moyenne|(?P<name>min|max|sd))\.?:?"  # these three are also people and places
 )
 _REMARK = re.compile(r"[#*©†]|(source|note|quelle)s?\b|.*:\s|(\S+\s+){4}", re.IGNORECASE)
 
@@ -43,13 +46,15 @@ class Layout:
         return len(self.names)
 
     def is_gaps(self, cells: Sequence[str]) -> bool:
-        """Whether a blank row gets an answer. An empty line mostly has no cells to answer for."""
-        is_row = len(cells) > 1 or self.width == 1 or self.expected.aligned
-        return self.expected.predicting and is_row and not _filled(cells)
+        """Whether a row of no data gets an answer. An empty line mostly has no cells for one."""
+        is_row = (len(cells) > 1 or self.width == 1) and not _filled(cells)
+        return self.expected.predicting and (is_row or self.expected.aligned)
 
-    def source(self, parts: list[Part], report: dict[str, Any], footer: list[Row]) -> Source:
+    def source(
+        self, parts: list[Part], report: dict[str, Any], footer: list[Row], notes: list[Note]
+    ) -> Source:
         """Reports what was dropped around the table, with a note if it might have been data."""
-        dropped, notes = [], unique_names(self.header or [])[1]
+        dropped, notes = [], unique_names(self.header or [])[1] + notes
         around = {"above the table": self.above, "of units": self.units, "at the end": footer}
         for place, rows in around.items():
             if rows:
@@ -150,9 +155,13 @@ def _are_positions(cells: list[str], below: list[str]) -> bool:
 
 
 def find_layout(
-    head: Sequence[Row], header: bool | None, expected: Expected, row_names: bool = False
+    head: Sequence[Row],
+    header: bool | None,
+    expected: Expected,
+    delimiter: str = "",
+    quoted: bool = False,
 ) -> Layout:
-    """With `row_names`, rows may start with a number that has no name, as R and pandas write."""
+    """`quoted` says that the data rows start with a quote."""
     rows = [row for row in head if not is_blank(row[1])]
     if not rows:
         raise no_rows()
@@ -164,9 +173,7 @@ def find_layout(
         header = True
     (line, cells), above, below, units = rows[index], rows[:index], rows[index + 1 :], []
     if header:
-        counted = enumerate(below, int(not below or below[0][1][0] != "0"))
-        numbered = (len(row) == len(cells) + 1 and row[0] == str(i) for i, (_, row) in counted)
-        if row_names and all(numbered) and any(row[-1].strip() for _, row in below):
+        if _have_row_names([row for _, row in below], len(cells), delimiter, quoted):
             cells = ["", *cells]
         if len(below) > 2 and _is_units(below[0][1], below[1:], expected):
             units, below = below[:1], below[1:]
@@ -182,6 +189,18 @@ def find_layout(
     given, at = (cells, line) if header else (None, None)
     numeric = _numeric_columns(below, len(names))
     return Layout(given, at, names, numeric, first, expected, above, units)
+
+
+def _have_row_names(rows: list[list[str]], named: int, delimiter: str, quoted: bool) -> bool:
+    """Whether each row starts with a name that the header leaves out, as R and pandas write."""
+    if any(len(row) != named + 1 for row in rows) or not any(row[-1].strip() for row in rows):
+        return False
+    names = [row[0] for row in rows]
+    if quoted or (delimiter == "\t" and all(map(_is_word, names))):
+        return len(set(names)) == len(names)
+    # Unquoted, the extra cell may be half of 1,5.
+    halves = delimiter == "," and all(row[1].isdigit() for row in rows)
+    return not halves and all(name == str(i) for i, name in enumerate(names, int(names[0] != "0")))
 
 
 def _first_of_table(rows: Sequence[Row]) -> int:
@@ -203,24 +222,47 @@ def _is_units(cells: list[str], below: Sequence[Row], expected: Expected) -> boo
     return bool(words) and (sum(numeric) > 1 or words[0][0] in "([")
 
 
-def find_footer(tail: Sequence[Row], layout: Layout) -> tuple[int | None, list[Row]]:
-    """The line where the data has ended, if before the end, and the filled rows from there on."""
+def find_footer(tail: Sequence[Row], layout: Layout) -> tuple[int | None, list[Row], list[Note]]:
+    """The line where the data has ended, if before the end; the filled rows from there on; and a
+    note if the last row kept may be a summary too."""
     end = len(tail)
     while end and (is_blank(tail[end - 1][1]) or _is_footer(tail, end - 1, layout)):
         if layout.width == 1 and layout.expected.predicting and tail[end - 1][1]:
             break  # an empty cell in quotes is a row
         end -= 1
     footer = [row for row in tail[end:] if not is_blank(row[1])]
-    return tail[end][0] if end < len(tail) else None, footer
+    notes, label = [], _label(tail[end - 1][1])[1] if end > 2 else ""
+    if _is_summary(label) and not layout.expected.stored and not _seen_above(tail, end - 1):
+        message = f"The last row, {quote(label)}, is read as data. If it is a summary, remove it."
+        notes.append(Note(code="totals_row", message=message))
+    return tail[end][0] if end < len(tail) else None, footer, notes
+
+
+def _label(cells: Sequence[str]) -> tuple[int, str]:
+    """A row's first filled cell, and its place."""
+    return next(((i, cell) for i, cell in enumerate(cells) if cell.strip()), (0, ""))
+
+
+def _is_summary(label: str) -> bool:
+    return is_total(label) or bool(_STATISTIC.fullmatch(fold(label)))
+
+
+def _seen_above(tail: Sequence[Row], index: int) -> bool:
+    place, label = _label(tail[index][1])
+    return any(row[place : place + 1] == [label] for _, row in tail[:index])
 
 
 def _is_footer(tail: Sequence[Row], index: int, layout: Layout) -> bool:
     cells, expected = tail[index][1], layout.expected
-    place, label = next((i, cell) for i, cell in enumerate(cells) if cell.strip())
+    place, label = _label(cells)
     if not index or layout.width == 1 or not _is_word(label) or fold(label) in expected.levels:
         return False
-    if is_total(label):
-        return index > 1 and not any(row[place : place + 1] == [label] for _, row in tail[:index])
+    if _is_summary(label):
+        name = (match := _STATISTIC.fullmatch(fold(label))) and match["name"]
+        above = tail[index - 1][1]
+        apart = is_blank(above) or _is_summary(_label(above)[1])
+        sure = not name or apart or any(layout.numeric[place : place + 1])
+        return sure and index > 1 and not _seen_above(tail, index)
     remark = bool(_REMARK.match(label))
     if len(cells) != layout.width:
         return remark or not any(map(_is_value, cells))
@@ -236,11 +278,12 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
     width, header = layout.width, layout.header or []
     named = max((i for i, name in enumerate(header, 1) if name.strip()), default=width)
     for line, cells in rows:
-        if is_blank(cells):
-            if layout.is_gaps(cells):
+        if is_blank(cells) or (
+            cells[1:] == header[1:] and [cells[0].lstrip("\ufeff")] == header[:1]
+        ):
+            underline = line == layout.first and _filled(cells)
+            if layout.is_gaps(cells) and not underline:
                 yield line, [""] * width
-        elif cells[1:] == header[1:] and [cells[0].lstrip("\ufeff")] == header[:1]:
-            continue
         elif len(cells) == width:
             yield line, cells
         elif len(cells) >= max(named, width - _UNWRITTEN) and not _filled(cells[width:]):
@@ -251,3 +294,5 @@ def data_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
                 "all its cells, put quotes around cells that hold the delimiter, or set delimiter."
             )
             raise FitlineError("invalid_table", detail, line=line)
+        elif layout.is_gaps(cells):
+            yield line, [""] * width

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from fitline.errors import FitlineError, Note
-
+from ..errors import FitlineError, Note
 from .columns import Column
 from .source import Source, fold, positional_names
 from .spelling import quote
@@ -34,6 +33,10 @@ class Finder:
         detail = (
             f"The table has no column {quote(name)}.{hint} Its columns are {_listed(self.names)}."
         )
+        if code == "unknown_column" and "," in name:
+            detail += " To name several, repeat the option."
+        elif code == "unknown_column" and name == "y":
+            detail += " Set target to the column to predict; by default it is 'y'."
         if self.guessed and not near:
             detail += " If its first row is data, set header=false."
         raise FitlineError(code, detail, column=name)

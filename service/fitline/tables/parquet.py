@@ -10,8 +10,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from fitline.limits import Limits
-
+from ..limits import Limits
 from . import files
 from .files import File, check_size, parsing
 from .frames import CELL_BYTES, TypedPart, from_frame, slices, typed_source

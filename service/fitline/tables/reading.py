@@ -1,12 +1,15 @@
 """What a caller may say about a table, and what they are told about it."""
 
 import codecs
+import re
 from typing import Any, Literal, NotRequired
 
 from pydantic import BaseModel, Field, field_validator
 from typing_extensions import TypedDict
 
 from .columns import Kind
+from .dates import parse_date
+from .spelling import parse_number
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
 _ESCAPES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}  # not charsets
@@ -41,6 +44,14 @@ class Reading(BaseModel):
     @classmethod
     def _as_texts(cls, value: Any) -> Any:
         return [cls._as_text(item) for item in (value if isinstance(value, list) else [value])]
+
+    @field_validator("missing_values")
+    @classmethod
+    def _one_each(cls, values: list[str]) -> list[str]:
+        for value in values:
+            if re.search(r",(\S| [-\d])", value) and not (parse_number(value) or parse_date(value)):
+                raise ValueError("to give several values, repeat the option: one value each time")
+        return values
 
     @field_validator("delimiter")
     @classmethod

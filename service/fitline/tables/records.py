@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fitline.errors import FitlineError
-from fitline.limits import Limits
-
+from ..errors import FitlineError
+from ..limits import Limits
 from . import documents
 from .files import File, check_size, read
 from .source import (

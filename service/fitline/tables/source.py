@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fitline.errors import FitlineError, Note
-from fitline.limits import Limits
-
+from ..errors import FitlineError, Note
+from ..limits import Limits
 from .columns import Codes
 from .spelling import INVISIBLE, proven_marks, quote
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fitline.errors import FitlineError, Note
-
+from ..errors import FitlineError, Note
 from .columns import Column
 from .convert import BadCell
 from .dataset import Converted, Dataset, Field, convert

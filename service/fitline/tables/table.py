@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from fitline.errors import Note
-
+from ..errors import FitlineError, Note
 from .columns import Column
 from .convert import BadCell
 from .dataset import Converted, Dataset, Field, assemble, locate, read_part
@@ -47,7 +46,13 @@ class Table:
             survey = replace(survey, as_text=True, assumed="?")  # 1.234 may be thousands after all
             seen, results = _scan(survey, source, map)
         choice = survey.choose(seen)
-        dataset = self._finish(source, choice.fields, results, map)
+        try:
+            dataset = self._finish(source, choice.fields, results, map)
+        except FitlineError as error:
+            if error.code != "not_a_number":
+                raise
+            detail = f"{error.detail} A feature can also be categorical or ignored."
+            raise FitlineError(error.code, detail, **error.facts) from None
         gaps = {name: evidence.rows["gap"] for name, evidence in seen.items()}
         _describe(dataset, source, choice.fields, choice.types, gaps)
         dataset.notes.extend(choice.notes + totals_notes(dataset))
@@ -61,7 +66,7 @@ class Table:
         map: Map = builtins.map,
         aligned: bool = False,
     ) -> Dataset:
-        """Read the table as a model's stored columns say. With `aligned`, even an empty line among
+        """Read the table as a model's stored columns say. With `aligned`, any other line among
         the data is a row of gaps, for a reply that cannot say what was skipped."""
         columns = [*features, *([target] if target else [])]
         levels = frozenset(fold(level) for column in features for level in column.levels)
@@ -131,6 +136,8 @@ class Table:
         reading, decimal = self.reading, column.decimal
         if len(source.marks) == 1 and not column.grouped:
             (decimal,) = source.marks
+        elif decimal == "." and not source.marks and source.report.get("delimiter") == ";":
+            decimal = "." if column.grouped else ""  # semicolons mostly go with 1.234 for 1234
         return replace(
             column,
             decimal=reading.decimal or decimal,

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fitline.errors import FitlineError
-from fitline.limits import Limits
-
+from ..errors import FitlineError
+from ..limits import Limits
 from .files import File, blocks, check_size, read, spool
 
 _SHORT = 4096  # bytes; below this, numpy costs more to call than it saves

@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fitline.errors import FitlineError
-from fitline.limits import Limits
-
+from ..errors import FitlineError
+from ..limits import Limits
 from .columns import Batch
 from .files import File, LocalFile, MemoryFile
 from .formats import identify, open_file

@@ -11,9 +11,8 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from fitline.errors import FitlineError, Note
-from fitline.limits import MIB, Limits
-
+from ..errors import FitlineError, Note
+from ..limits import MIB, Limits
 from .files import File, check_size, parsing, read
 from .layout import LOOK, Row, best_match, data_rows, find_footer, find_layout
 from .reading import Reading
@@ -39,13 +38,14 @@ def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expe
         _fill_merged(values, grid)
     layout = find_layout(rows[:LOOK], reading.header, expected)
     body = rows[layout.first - top :]
-    end, footer = find_footer(body, layout)
+    end, footer, doubts = find_footer(body, layout)
     body = body if end is None else body[: end - layout.first]
-    lines = [line for line, _ in data_rows(body, layout)]
-    kept = [values[line - top] for line in lines]
+    rows = list(data_rows(body, layout))
+    lines = [line for line, _ in rows]
+    kept = [values[line - top] if any(cells) else cells for line, cells in rows]
     columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(layout.names)}
     part = Lists(columns, len(lines), lines, len(body) - len(lines))
-    source = layout.source([part], {"format": "xlsx", "sheet": sheet}, footer)
+    source = layout.source([part], {"format": "xlsx", "sheet": sheet}, footer, doubts)
     return replace(source, marks=part.marks(), notes=notes + source.notes)
 
 
