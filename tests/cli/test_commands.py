@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -126,3 +127,24 @@ def test_a_long_training_shows_progress_and_ctrl_c_cancels_it(tmp_path):
         assert run.returncode == 130
         # Trainings take turns here, so a job that had gone on would be version 1.
         assert Api(server.http).train(HOUSES, target="price")["version"] == 1
+
+
+def test_the_version_is_printed(fitline):
+    assert fitline("--version", named=False)[0] == f"fitline {version('fitline')}\n"
+
+
+def test_csv_predictions_report_reading_notes_and_spare_their_input(fitline, api, tmp_path):
+    api.train({"x": [1, 2, 3], "y": [2, 4, 6]})
+    (rows := tmp_path / "rows.csv").write_text(text := "x,z\n1,1\n2,2\nTotal,3\n")
+    assert "[rows_skipped]" in fitline("predict", rows)[1]
+    (link := tmp_path / "link.csv").symlink_to(rows)
+    assert "input file" in fitline("predict", rows, "-o", link, status=1)[1]
+    assert rows.read_text() == text
+
+
+def test_an_export_takes_its_format_from_the_extension_unless_told(fitline, api, tmp_path):
+    api.train({"x": [1, 2, 3], "y": [2, 4, 6]})
+    fitline("export", "-o", path := tmp_path / "m.sql")
+    assert path.read_text() == fitline("export", "--format", "sql")[0]
+    fitline("export", "-o", path, "--format", "json")
+    assert json.loads(path.read_text())["version"] == 1

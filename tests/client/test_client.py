@@ -209,3 +209,8 @@ def test_importing_stays_light(statement, absent):
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "fitline" in loaded
     assert not set(absent.split()) & set(loaded)
+
+
+def test_an_empty_list_of_features_is_refused(client, model):
+    error = refusal(client.train, HOUSES, model=model, target="price", features=[])
+    assert (error.code, error.facts) == ("invalid_option", {"option": "features"})

@@ -24,6 +24,7 @@ REFUSED, UNAVAILABLE = 1, 3  # argparse exits with 2
 
 def main() -> None:
     parser = ArgumentParser(prog="fitline", description="Linear regression as a service.")
+    parser.add_argument("--version", action="version", version=_version())
     chooser = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = chooser.add_parser(name, help=purpose, description=purpose)
@@ -42,6 +43,14 @@ def main() -> None:
         sys.exit(128 + signal.SIGPIPE)
     except OSError as error:
         sys.exit(f"fitline: {error}")
+
+
+def _version() -> str:
+    if sys.argv[1:2] and sys.argv[1] in COMMANDS:
+        return ""  # looking it up would slow every command
+    from importlib.metadata import version
+
+    return f"fitline {version('fitline')}"
 
 
 def _declare(name: str, parser: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """The subcommands that call a service. Their flags are the routes' options."""
 
+import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable, Iterable
@@ -17,9 +18,10 @@ from ..errors import FitlineError
 from ..options import ExportOptions
 from ..replies import Listing, Reply
 from .progress import progress_bar
-from .views import show
+from .views import show, show_code
 
 Result = Reply | Iterable[bytes] | None
+_FORMATS = get_args(ExportOptions.model_fields["format"].annotation)
 
 
 def _learn(call: Callable[..., Reply], client: Client, file: str | None, **options: Any) -> Reply:
@@ -32,7 +34,7 @@ def _predict(client: Client, file: str | None, csv: bool, **options: Any) -> Res
     with progress_bar() as progress:
         if not csv:
             return client.predict(_table(file), progress=progress, **options)
-        pieces = client.predict_csv(_table(file), progress=progress, **options)
+        pieces = client.predict_csv(_table(file), progress=progress, noted=show_code, **options)
         return chain([next(pieces)], pieces)
 
 
@@ -115,6 +117,9 @@ def _run(
     on_screen = output is None and sys.stdout.isatty()
     if name == "predict":
         arguments["csv"] = not (json or on_screen)
+        _check_apart(arguments["file"], output)
+    if name == "export" and output and (ending := output.suffix[1:].lower()) in _FORMATS:
+        arguments.setdefault("format", ending)
     if on_screen and arguments.get("format") == "onnx":
         raise FitlineError("binary_output", "ONNX is not text. Add --output FILE.")
     with Client(url, api_key) as client:
@@ -125,6 +130,13 @@ def _run(
             _write([result.model_dump_json(exclude_unset=True).encode(), b"\n"], output)
         else:
             show(result)
+
+
+def _check_apart(file: str | None, output: Path | None) -> None:
+    if output and output.is_file():
+        source = os.fstat(0) if file is None or file == "-" else Path(file).stat()
+        if os.path.samestat(source, output.stat()):
+            raise FitlineError("invalid_option", "--output is the input file. Name another.")
 
 
 def _write(pieces: Iterable[bytes], output: Path | None) -> None:

@@ -20,6 +20,13 @@ def show(reply: replies.Reply) -> None:
         print(_note(note), file=sys.stderr)
 
 
+def show_code(code: str) -> None:
+    """A CSV reply carries only the codes of its notes on reading."""
+    print(
+        _note(Note(code=code, message="On reading the table; --json says more.")), file=sys.stderr
+    )
+
+
 def _paragraphs(reply: replies.Reply) -> Iterator[str]:
     match reply:
         case replies.Trained(rows=rows, options=options):

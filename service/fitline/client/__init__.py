@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Self
 from urllib.parse import quote
@@ -87,14 +87,23 @@ class Client:
         return self._post(replies.Predictions, "/predict", data, None, options, progress)
 
     def predict_csv(
-        self, data: Any, *, progress: Progress | None = None, **options: Any
+        self,
+        data: Any,
+        *,
+        progress: Progress | None = None,
+        noted: Callable[[str], None] | None = None,
+        **options: Any,
     ) -> Iterator[bytes]:
-        """The predictions as CSV, a piece at a time, so that any number of them fits in memory."""
+        """The predictions as CSV, a piece at a time, so that any number of them fits in memory.
+        `noted` is called first with the code of each note on how the table was read."""
         csv = {"Accept": "text/csv"}
         with (
             self._body("/predict", data, None, options) as body,
             self._connection.stream("POST", "/predict", options, body, csv, progress) as response,
         ):
+            if noted and (codes := response.headers.get("X-Table-Notes")):
+                for code in codes.split(", "):
+                    noted(code)
             yield from response.iter_bytes()
 
     def evaluate(

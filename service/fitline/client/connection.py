@@ -50,6 +50,9 @@ class Connection:
         if body.size:
             headers = {**headers, "Content-Length": str(body.size)}
         query = {key: _plain(value) for key, value in options.items() if value is not None}
+        if query.get("features") == []:  # a query cannot say so, and would mean all columns
+            detail = "The option 'features' is empty. Name some, or leave it out to use them all."
+            raise FitlineError("invalid_option", detail, option="features")
         with (
             _reaching(f" at {self._http.base_url.netloc.decode()}"),
             self._http.stream(method, path, params=query, content=content, headers=headers) as got,
