@@ -23,6 +23,7 @@ MODELS = {  # name: table, fitline's options, the same model in scikit-learn
     "linear": (PLAIN, "", LinearRegression),
     "cities": (CITIES, "", models.with_city),
     "cubic": (PLAIN, "&degree=3", models.cubic),
+    "thin": (Table(1000, 10), "&degree=3", models.cubic),  # so that every row needs its leverage
     "intervals": (PLAIN, "", models.WithIntervals),
 }
 ONNX, SKLEARN, MLSERVER = "FastAPI + onnxruntime", "FastAPI + scikit-learn", "MLServer"
@@ -116,6 +117,7 @@ def predict(run: Run) -> Iterator[Row]:
             ("matrix", "linear", "/predict?model=linear", matrix, 3),
             ("records with a category", "cities", "/predict?model=cities", records, 2),
             ("degree 3", "cubic", "/predict?model=cubic", matrix, 2),
+            ("degree 3 from 1,000 rows", "thin", "/predict?model=thin", matrix, 2),
             ("with intervals", "intervals", "/predict?model=intervals&interval=0.95", matrix, 2),
             ("through `/v2`", "linear", "/v2/models/linear/infer", tensors, 2),
         ]:

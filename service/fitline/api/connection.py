@@ -58,6 +58,7 @@ class Connection(HttpToolsProtocol):
     _quiet = 0  # looks since the last progress
     _body = 0  # bytes of body since then
     _unsent = 0
+    _idle_since: float | None = None  # between a reply and the next request
 
     def __init__(self, settings: Settings, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -73,7 +74,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
+        self._idle_since = None
         self._head += len(data)
         try:
             self.parser.feed_data(data)
@@ -101,6 +102,13 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             super().on_message_complete()
 
+    def on_response_complete(self) -> None:
+        """uvicorn would set a keep-alive timer for each reply; `_look` does that job here."""
+        if self.pipeline:
+            return super().on_response_complete()
+        self._idle_since = self.loop.time()
+        return self.flow.resume_reading()
+
     def resume_writing(self) -> None:
         self._quiet = 0
         super().resume_writing()
@@ -123,6 +131,8 @@ class Connection(HttpToolsProtocol):
 
     def _look(self) -> None:
         self._timer = self.loop.call_later(self._interval, self._look)
+        if self._idle_since and self.loop.time() - self._idle_since > self.timeout_keep_alive:
+            self.transport.close()
         self._quiet = self._quiet + 1 if self._awaits_client() else 0
         if self._quiet <= LOOKS:
             return
@@ -143,4 +153,4 @@ class Connection(HttpToolsProtocol):
             return self._unsent >= before
         if self.cycle and not self.cycle.response_complete:
             return self.cycle.more_body and not self.flow.read_paused
-        return self.timeout_keep_alive_task is None
+        return self._idle_since is None

@@ -1,6 +1,5 @@
 """Options out of a request, and replies into a response."""
 
-from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel
@@ -13,17 +12,15 @@ from ..options import OptionsT, parse
 JSON = "application/json"
 CSV = "text/csv"
 ARROW = "application/vnd.apache.arrow.stream"
-MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
+_JSON_HEADER = (b"content-type", JSON.encode())
 
 
-@lru_cache(maxsize=256)
-def _pairs(query: bytes) -> tuple[tuple[str, str], ...]:
+def pairs(query: bytes) -> tuple[tuple[str, str], ...]:
     return tuple(parse_qsl(query.decode(errors="replace"), keep_blank_values=True))
 
 
 def query_of(request: Request) -> tuple[tuple[str, str], ...]:
-    query = request.scope["query_string"]
-    return _pairs(query) if len(query) <= MAX_CACHED else _pairs.__wrapped__(query)
+    return pairs(request.scope["query_string"])
 
 
 def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
@@ -33,6 +30,16 @@ def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
         detail = f"{request.method} takes no body. Put options in the query, or POST the table."
         raise FitlineError("unexpected_body", detail)
     return parse(schema, query_of(request))
+
+
+class JsonBytes(Response):
+    """A 200 with JSON that is already written, at a fraction of a general response's cost."""
+
+    status_code, background = 200, None
+
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), _JSON_HEADER]
 
 
 def respond(reply: BaseModel, status: int = 200, **headers: str) -> Response:

@@ -29,16 +29,20 @@ class Family:
     def raw(cls, features: int) -> "Family":
         return cls(np.zeros(features), np.ones(features))
 
+    @cached_property
+    def _columns(self) -> tuple[Array, Array]:
+        return self.center[:, None], self.scale[:, None]
+
     def table(self, x: Array, degree: int) -> Array:
         """For x of shape (features, n): a row of ones, every feature at degree 1, at degree 2..."""
         features, n = x.shape
         table = np.empty((1 + degree * features, n))
         table[0] = 1
-        rungs = table[1:].reshape(degree, features, n)
         if degree:
-            np.subtract(x, self.center[:, None], out=rungs[0])
-            rungs[0] /= self.scale[:, None]
+            center, scale = self._columns
+            np.divide(x - center, scale, table[1 : 1 + features])
         for k in range(1, degree):
+            rungs = table[1:].reshape(degree, features, n)
             np.multiply(rungs[0], rungs[k - 1], out=rungs[k])
             if self.chebyshev:
                 rungs[k] *= 2

@@ -19,6 +19,7 @@ BLOCK_CELLS = 2**16  # rows are predicted in blocks that stay in the processor's
 LEEWAY = 1 + 1e-6  # for the rounding in a leverage
 # How far from zero a dependency, scaled to total weight 1, may be: enough for 32-bit inputs.
 BROKEN = 2e-7
+_NO_VALUES = np.empty(0)
 
 
 class Encoded(NamedTuple):
@@ -106,7 +107,7 @@ class Predictor:
         return float(self.means @ self.beta)
 
     def _predict(self, x: Array, columns: list[Index], leverage: bool, explain: bool) -> Prediction:
-        basis, result = self.basis, Prediction(np.empty(0))
+        basis, result = self.basis, Prediction(_NO_VALUES)
         x, flags, unknown = np.ascontiguousarray(x), None, None
         inside = (x >= self._bounds[0]) & (x <= self._bounds[1])
         if np.count_nonzero(inside) < inside.size:

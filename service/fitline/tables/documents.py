@@ -86,6 +86,9 @@ def _with_matrix(body: bytes, key: str) -> dict[str, Any] | None:
 def _audit(body: bytes, document: Any, limits: Limits) -> None:
     """Check depth and repeated keys. Counting brackets and colons spares a visit to each cell."""
     unseen, keys = count(body, b"[") + count(body, b"{"), 0
+    colons = count(body, b":")
+    if type(document) is dict and len(document) == colons and unseen <= limits.max_json_depth:
+        return  # a few lists, and no key but its own
     values: Any = (document,)
     for _ in range(limits.max_json_depth + 1):
         inner: list[Any] = []
@@ -101,7 +104,7 @@ def _audit(body: bytes, document: Any, limits: Limits) -> None:
         values = chain.from_iterable(inner) if unseen else ()
     else:
         raise _too_deep(limits)
-    if keys != count(body, b":") and keys != body.count(b'":'):
+    if keys != colons and keys != body.count(b'":'):
         json.loads(body, object_pairs_hook=_refuse_repeats, parse_int=str, parse_float=str)
 
 

@@ -18,8 +18,8 @@ from .messages import frame
 from .model import Model
 
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
-# numpy and scipy each bring a BLAS, whose idle threads would spin against the other's.
-TUNING = {"OPENBLAS_THREAD_TIMEOUT": "4"}
+# numpy and scipy each bring a BLAS, whose idle threads spin against the other's: for 2^this cycles.
+TUNING = {"OPENBLAS_THREAD_TIMEOUT": "20"}
 
 
 class Pool:

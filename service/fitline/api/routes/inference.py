@@ -12,7 +12,7 @@ from ...usecases.inferring import OUTPUT, Call, infer_quickly
 from ...usecases.model import Model
 from .. import inference_replies as replies
 from ..bodies import IN_MEMORY, Body, header
-from ..messages import JSON, query_of, respond
+from ..messages import JSON, JsonBytes, query_of, respond
 from ..service import service_of
 
 router = APIRouter(tags=["Open Inference Protocol"])
@@ -77,7 +77,7 @@ async def infer(request: Request) -> Response:
             answered = await service.scorers.run("inferring:infer", call)
     document, raw = answered
     if not raw:
-        return Response(document, media_type=JSON)
+        return JsonBytes(document)
     headers = {_JSON_LENGTH: str(len(document))}
     return Response(b"".join([document, *raw]), 200, headers, "application/octet-stream")
 

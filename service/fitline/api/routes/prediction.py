@@ -18,13 +18,14 @@ from ...tables import Reading, Upload, unpack
 from ...usecases.context import Post
 from ...usecases.prediction import answer, is_quick, reply
 from ..bodies import Body, header
-from ..messages import ARROW, CSV, JSON, MAX_CACHED, query_of, respond
+from ..messages import ARROW, CSV, JSON, JsonBytes, pairs, query_of, respond
 from ..openapi import HOUSES, operation, table_body
 from ..service import service_of
 
 router = APIRouter(tags=["Use"])
 _FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
 _OFFER = re.compile(r"([^\s,;]+)(?:[^,]*?;\s*q=(\d(?:\.\d*)?))?[^,]*")
+MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
 _HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
@@ -41,9 +42,7 @@ async def predict(request: Request) -> Response:
         batch = payload.plain(model.schema) if reads_plainly else None
         if batch and is_quick(model, batch, options):
             result = reply(model, answer(model, batch, options), options)
-            return Response(
-                orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY), 200, None, JSON
-            )
+            return JsonBytes(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
     async with AsyncExitStack() as stack:
         post = await stack.enter_async_context(_posted(request, body, PredictOptions))
         about, content = await service.scorers.run(
@@ -105,13 +104,13 @@ def _preferred(accept: str) -> str:
 
 def _options(request: Request, body: dict[str, Any]) -> tuple[PredictOptions, bool]:
     """The same few requests come again and again, and validation costs as much as predicting."""
-    query, key = query_of(request), orjson.dumps(body, default=repr)
-    if len(key) + len(request.scope["query_string"]) > MAX_CACHED:
-        return _validated.__wrapped__(query, key)
-    return _validated(query, key)
+    query, key = request.scope["query_string"], orjson.dumps(body, default=repr) if body else b"{}"
+    return (_validated if len(query) + len(key) <= MAX_CACHED else _validated.__wrapped__)(
+        query, key
+    )
 
 
 @lru_cache(maxsize=1024)
-def _validated(query: tuple[tuple[str, str], ...], body: bytes) -> tuple[PredictOptions, bool]:
-    options = parse(PredictOptions, query, orjson.loads(body))
+def _validated(query: bytes, body: bytes) -> tuple[PredictOptions, bool]:
+    options = parse(PredictOptions, pairs(query), orjson.loads(body))
     return options, options.model_fields_set.isdisjoint(Reading.model_fields)
