@@ -103,15 +103,28 @@ class Monomials:
         """The terms, (terms, n), from a family's table."""
         if len(self.slots) == 1:
             return table
-        values: Array = table[self.slots[0]]
-        for slot in self.slots[1:]:
-            values *= table[slot]
+        values = np.empty((len(self.terms), table.shape[1]))
+        values[: 1 + self.features] = table[: 1 + self.features]
+        for block, first, rest in self._steps:
+            table.take(first, 0, values[block], "clip")  # "raise" would write through a buffer
+            values[block] *= values.take(rest, 0)
         return values
+
+    @cached_property
+    def _positions(self) -> dict[Term, int]:
+        return {term: i for i, term in enumerate(self.terms)}
+
+    @cached_property
+    def _steps(self) -> list[tuple[slice, Index, Index]]:
+        """For each degree from 2, its terms: each is a row of the table times an earlier term."""
+        rest = np.array([self._positions[term[1:]] for term in self.terms])
+        ends = [comb(self.features + k, k) for k in range(1, self.degree + 1)]
+        return [(b, self.slots[0, b], rest[b]) for b in map(slice, ends, ends[1:])]
 
     @cached_property
     def _divisors(self) -> tuple[Index, Index, Index]:
         """Every pair of terms where the first divides the second, and its entries in `maps`."""
-        position, size = {term: i for i, term in enumerate(self.terms)}, self.degree + 1
+        position, size = self._positions, self.degree + 1
         rows, columns, entries = [], [], []
         for column, term in enumerate(self.terms):
             for powers in product(*(range(k + 1) for _, k in term)):

@@ -160,10 +160,10 @@ class Predictor:
 
     def _values(self, rows: Encoded) -> Array:
         """Not by BLAS, whose last digit for a row would depend on the row's batch."""
-        beta, powers = self._beta, len(rows.powers)
-        parts = rows.powers * beta[:powers, None]
-        # A sum down a single column would be pairwise; both of these add term after term.
-        values: Array = np.add.reduce(parts) if parts.shape[1] > 1 else np.add.accumulate(parts)[-1]
+        beta, (powers, n) = self._beta, rows.powers.shape
+        # This adds term after term, unless it is given a single column.
+        terms = rows.powers if n > 1 else rows.powers.repeat(2, 1)
+        values: Array = np.einsum("i,ij->j", beta[:powers], terms)[:n]
         if rows.flags is not None:
             for flag, weight in zip(rows.flags, beta[powers:], strict=False):
                 values += flag * weight
