@@ -42,13 +42,13 @@ class Run:
 
     def time(self, work: Callable[[], Any], verify: Callable[[Any], object]) -> float:
         """Median milliseconds of `work`, after a first call whose answer `verify` must accept.
-        A first call of over five seconds gains nothing from warming up, and stands as it is."""
+        A first call of over ten seconds gains nothing from warming up, and stands as it is."""
         answer, first = once(work)
         verify(answer)
-        if self.quick or first > 5000:
+        if self.quick or first > 10_000:
             return first
         times: list[float] = []
-        while sum(times) < 1500 and len(times) < 25:
+        while len(times) < 3 or (sum(times) < 3000 and len(times) < 25):
             times.append(once(work)[1])
         return median(times)
 

@@ -58,6 +58,9 @@ def scale(run: Run) -> Iterator[Row]:
             budget = {f"11 times {table.rows:,} rows": 11 * ms}
 
         # Sampling takes time too, so memory has a run of its own. File cache is reclaimable.
+        # It follows other kinds of table, since what a worker keeps from those counts as well.
+        server.call("/train", tables[1].file("parquet"))
+        server.call("/train", Table(tables[1].rows, 10, levels=500).file())
         training, peak = trainer.submit(train), 0.0
         while not training.done():
             peak = max(peak, server.megabytes("RssAnon", "RssShmem"))
