@@ -21,7 +21,7 @@ def test_the_lasso_is_optimal_however_collinear_or_wide(seed, n, independence, l
     x = rng.normal(size=(12, 4)) @ rng.normal(size=(4, n)) + independence * rng.normal(size=(12, n))
     y, l1s = x[0] + rng.normal(size=n), np.geomspace(3, 1e-4, 10)
     rows = Rows(x, np.empty((0, n), int), (), y)
-    summary = summarise(rows, np.arange(n), Shape((False,) * 12, 1, True), np.zeros(12))
+    summary = summarise(rows, Shape((False,) * 12, 1, True), np.zeros(12))
     raw = minimise(summary, Form(1), *(Penalty(l1, l2) for l1 in l1s)).raw
 
     z = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)

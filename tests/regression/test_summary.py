@@ -20,7 +20,7 @@ def test_any_cut_of_the_rows_merges_to_least_squares_on_them_all(seed, degree, c
     rows = Rows(np.where(gaps, np.nan, x)[None], codes, (tuple("abcd"), tuple("xyz")), y, weight)
     shape, order = Shape((False, True, True), degree, True), rng.permutation(80)
     pieces = [order[a:b] for a, b in pairwise([0, *sorted(cuts), 80])]
-    whole = merge([summarise(rows, piece, shape, np.array([0.5])) for piece in pieces])
+    whole = merge([summarise(rows[piece], shape, np.array([0.5])) for piece in pieces])
 
     x[gaps] = 0.5
     dummies = [codes[0][:, None] == [1, 2, 3], codes[1][:, None] == [1, 2]]

@@ -15,6 +15,7 @@ from ..usecases.scratch import scratch_folder, scratch_space
 from .service import service_of
 
 IN_MEMORY = MIB
+_WRITTEN = 4 * MIB  # at a time, as each hand-over to a thread makes the upload wait
 _JSON = re.compile(rb"\s*[\[{]")
 _DOCUMENT = re.compile(rb'\s*(\{\s*"|\[\s*([\[{]|[-\d.]+\s*,))')  # and no CSV with a [header]
 _NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # JSON Lines may be as long as any file
@@ -78,7 +79,7 @@ class Body:
         while chunks:
             writing = get_running_loop().run_in_executor(None, file.writelines, chunks)
             try:
-                chunks = await self._read()
+                chunks = await self._read(_WRITTEN)
             finally:
                 await writing
 
@@ -86,9 +87,9 @@ class Body:
         if self._settings.max_json_bytes < self._settings.max_upload_bytes:
             self._limit = "max_json_bytes"
 
-    async def _read(self) -> list[bytes]:
-        """The next `IN_MEMORY` bytes or a little more, or else the rest."""
-        chunks, enough = list[bytes](), self._size + IN_MEMORY
+    async def _read(self, size: int = IN_MEMORY) -> list[bytes]:
+        """The next `size` bytes or a little more, or else the rest."""
+        chunks, enough = list[bytes](), self._size + size
         limit = getattr(self._settings, self._limit)
         while self._declared <= limit and self._size <= limit:
             if self.complete or self._size > enough:

@@ -35,9 +35,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.target)
 
-    def take(self, index: Index) -> "Rows":
-        # take() would first copy the whole of an array that is laid out the other way round.
-        numbers = self.numbers
-        numbers = numbers.T[index].T if numbers.flags.fnc else numbers.take(index, axis=1)
-        weight = None if self.weight is None else self.weight[index]
-        return Rows(numbers, self.codes[:, index], self.levels, self.target[index], weight)
+    def __getitem__(self, at: Index | slice) -> "Rows":
+        # Indexing with an array would lay the numbers out row by row.
+        numbers = self.numbers[:, at] if isinstance(at, slice) else self.numbers.take(at, axis=1)
+        weight = None if self.weight is None else self.weight[at]
+        return Rows(numbers, self.codes[:, at], self.levels, self.target[at], weight)

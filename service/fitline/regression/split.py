@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .arrays import Index
 from .summary import Summary, merge
 
-HOLD_OUT = 0  # folds are numbered from 1
+HOLD_OUT = 0  # it comes first, and the folds are numbered from 1
 BLOCK = 2**16  # rows are shuffled within blocks this long, so any stretch is known on its own
 
 

@@ -75,13 +75,12 @@ def merge(summaries: Sequence[Summary]) -> Summary:
     return Summary(basis, _compress(stack, basis.groups), origin, rows, log_weight, least_weight)
 
 
-def summarise(rows: Rows, index: Index, shape: Shape, fills: Array) -> Summary:
-    """Summarise the rows at `index`, with gaps set to `fills`."""
+def summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
+    """Gaps are set to `fills`."""
     width = count_monomials(len(fills), shape.degree, shape.interactions)
     width += sum(sorted(len(set(levels)) for levels in rows.levels)[:-1])
     step = max(BLOCK_CELLS // width, 2 * width)
-    starts = range(0, len(index), step)
-    return merge([_summarise(rows.take(index[i : i + step]), shape, fills) for i in starts])
+    return merge([_summarise(rows[i : i + step], shape, fills) for i in range(0, len(rows), step)])
 
 
 def _summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
@@ -109,11 +108,12 @@ def _summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
 
 def _observe(rows: Rows, shape: Shape, fills: Array) -> tuple[Basis, Array, Array, list[Index]]:
     """The rows' own basis, their filled numbers, was-missing flags, and codes into its levels."""
-    numbers = np.ascontiguousarray(rows.numbers)
+    numbers = rows.numbers
     low = numbers.min(axis=1)
     gaps = np.isnan(low).nonzero()[0]
     flags = np.isnan(numbers[gaps])
     if len(gaps):
+        numbers = numbers.copy()
         numbers[gaps] = np.where(flags, fills[gaps, None], numbers[gaps])
         low = numbers.min(axis=1)
     levels, codes = [], []

@@ -72,7 +72,9 @@ def _with_matrix(body: bytes, key: str) -> dict[str, Any] | None:
         document = {name: root[name] for name in root if name != key}
         lists = {name: v.as_list() for name, v in document.items() if isinstance(v, simdjson.Array)}
         # as_buffer flattens whatever it meets, so every bracket must be accounted for.
-        flat = count(body, b"[") == 1 + len(rows) + len(lists) and body.rfind(b"{") == body.find(b"{")
+        flat = count(body, b"[") == 1 + len(rows) + len(lists) and body.rfind(b"{") == body.find(
+            b"{"
+        )
         exact = (
             not matrix.size or max(matrix.max(), -matrix.min()) < 2**53
         )  # long codes keep their digits

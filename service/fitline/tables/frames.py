@@ -10,7 +10,6 @@ from . import files
 from .source import AS_TEXT, Cells, Coded, Part, Source, no_rows, unique_names
 
 CELL_BYTES = 8  # what any cell takes once read, however well it was packed
-_WHOLE = 4  # pieces; slicing a Parquet row group decodes some of it twice, so it is done sparingly
 _MANY = 10_000  # rows; among fewer, finding the distinct values costs next to nothing
 
 
@@ -73,7 +72,7 @@ class TypedPart:
 
 def slices(first: int, stop: int, size: int) -> list[range]:
     """Rows that are stored together in `size` bytes, in runs that start at whole bytes of bits."""
-    count = size // (_WHOLE * files.PIECE_BYTES) + 1
+    count = size // files.PIECE_BYTES + 1
     step = 8 * ((stop - first) // (8 * count) + 1)
     return [range(row, min(row + step, stop)) for row in range(first, stop, step)]
 

@@ -16,6 +16,8 @@ from .files import File, check_size, parsing
 from .frames import CELL_BYTES, TypedPart, from_frame, slices, typed_source
 from .source import Block, Part, Source, check_width
 
+_WHOLE = 4  # pieces; slicing a row group decodes some of it twice, so it is done sparingly
+
 
 @dataclass(frozen=True)
 class _Rows(TypedPart):
@@ -71,7 +73,7 @@ def parquet_source(file: File, limits: Limits) -> Source:
                 held = [chunk for group in chunks[first:last] for chunk in group]
                 offsets = [(min(c.get(11) or c[9], c[9]), c[7]) for c in held]
                 extent = (min(offsets)[0], max(offset + count for offset, count in offsets))
-                for rows in slices(starts[first], starts[last], sum(sizes[first:last])):
+                for rows in slices(starts[first], starts[last], sum(sizes[first:last]) // _WHOLE):
                     yield _Rows(file, names, rows, (extent, footer))
 
         return typed_source("parquet", columns, parts)

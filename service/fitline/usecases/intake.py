@@ -83,18 +83,17 @@ class Share:
     start: int
     stop: int
 
-    def load(self, intake: Intake, split: Split) -> tuple[Rows, dict[int, Index]]:
-        """Its rows, and which of them are in each part."""
+    def load(self, intake: Intake, split: Split) -> tuple[Rows, list[slice]]:
+        """Its rows in the order of their parts, and where each part's lie."""
         batch = self.piece.load()
         parts = split.parts(self.start, self.stop)
         index = intake.usable(batch)[parts.argsort(kind="stable")]
-        groups = np.split(index, np.bincount(parts).cumsum()[:-1])
-        return intake.rows(batch), {part: at for part, at in enumerate(groups) if len(at)}
+        ends = np.bincount(parts).cumsum().tolist()
+        return intake.rows(batch)[index], list(map(slice, [0, *ends], ends))
 
     def learned(self, intake: Intake, split: Split, hold_out: bool) -> Rows:
         rows, parts = self.load(intake, split)
-        wanted = [at for part, at in parts.items() if hold_out or part != HOLD_OUT]
-        return rows.take(np.concatenate([np.empty(0, np.intp), *wanted]))
+        return rows if hold_out else rows[parts[HOLD_OUT].stop :]
 
 
 @contextmanager
@@ -195,4 +194,5 @@ def _summarise(
     intake: Intake, split: Split, shape: Shape, fills: Array, share: Share
 ) -> dict[int, Summary]:
     rows, parts = share.load(intake, split)
-    return {part: summarise(rows, index, shape, fills) for part, index in parts.items()}
+    filled = ((part, rows[at]) for part, at in enumerate(parts) if at.stop > at.start)
+    return {part: summarise(own, shape, fills) for part, own in filled}

@@ -18,8 +18,11 @@ from .messages import frame
 from .model import Model
 
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
-# numpy and scipy each bring a BLAS, whose idle threads spin against the other's: for 2^this cycles.
-TUNING = {"OPENBLAS_THREAD_TIMEOUT": "20"}
+TUNING = {
+    # numpy and scipy each bring a BLAS, whose idle threads spin against the other's: 2^this cycles.
+    "OPENBLAS_THREAD_TIMEOUT": "20",
+    "MALLOC_ARENA_MAX": "1",  # or each thread would keep freed memory of its own
+}
 
 
 class Pool:
