@@ -1,5 +1,6 @@
 """What a large training costs: time, memory, and the latency of predictions beside it."""
 
+import json
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,13 +50,21 @@ def busy(run: Run) -> Iterator[Row]:
 
 def scale(run: Run) -> Iterator[Row]:
     tables = [Table(run.size(rows), 20) for rows in (100_000, 1_000_000, 10_000_000)]
-    with servers.fitline(run.scratch) as server, ThreadPoolExecutor(1) as trainer:
+    root = tables[0].file().parent
+    with (
+        servers.fitline(run.scratch, "--data-root", root) as server,
+        ThreadPoolExecutor(1) as trainer,
+    ):
         budget = {}
         for table in tables:
             train = partial(server.json, "/train", table.file())
             ms = run.time(train, partial(verify, table))
             yield Row(f"`/train`, {table}, csv", ms, "ms", budget, 1 if budget else None)
             budget = {f"11 times {table.rows:,} rows": 11 * ms}
+
+        source = json.dumps({"source": table.file("parquet").name}).encode()
+        ms = run.time(partial(server.json, "/train", source), partial(verify, table))
+        yield Row(f"`/train`, {table}, parquet as a `source`", ms, "ms")
 
         # Sampling takes time too, so memory has a run of its own. File cache is reclaimable.
         # It follows other kinds of table, since what a worker keeps from those counts as well.

@@ -100,9 +100,9 @@ def running(command: list, port: int, ready: str, folder: Path, pinned: bool) ->
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def fitline(folder: Path, pinned: bool = False) -> AbstractContextManager[Server]:
+def fitline(folder: Path, *flags: object, pinned: bool = False) -> AbstractContextManager[Server]:
     port = free_port()
-    command = [FITLINE, "serve", "--port", port, "--store", folder / "store"]
+    command = [FITLINE, "serve", "--port", port, "--store", folder / "store", *flags]
     return running(command, port, "/readyz", folder, pinned)
 
 
