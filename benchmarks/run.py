@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from numpy.testing import assert_allclose
@@ -41,16 +40,17 @@ class Run:
         return 1 if self.quick else 3
 
     def time(self, work: Callable[[], Any], verify: Callable[[Any], object]) -> float:
-        """Median milliseconds of `work`, after a first call whose answer `verify` must accept.
+        """Least milliseconds of `work`, after a first call whose answer `verify` must accept.
+        A median would charge a peer for the system's page faults, which come and go.
         A first call of over ten seconds gains nothing from warming up, and stands as it is."""
         answer, first = once(work)
         verify(answer)
         if self.quick or first > 10_000:
             return first
         times: list[float] = []
-        while len(times) < 3 or (sum(times) < 3000 and len(times) < 25):
+        while len(times) < 5 or (sum(times) < 3000 and len(times) < 25):
             times.append(once(work)[1])
-        return median(times)
+        return min(times)
 
     def load(self, url: str, body: bytes) -> tuple[float, float]:
         """Requests a second and p99 in milliseconds, from wrk on a core of its own."""
