@@ -7,13 +7,14 @@ import shutil
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import DISK_FULL, FitlineError
 
 PREFIX = "fitline-scratch-"
 NEW_SECONDS = 60  # an empty folder younger than this may be one that is about to be locked
+KEPT_OPEN = 128  # files; a process may have few descriptors to spare
 
 
 @contextmanager
@@ -54,8 +55,19 @@ async def scratch_folder() -> AsyncIterator[Path]:
     with held_folder() as folder:
         try:
             yield folder
-        finally:  # removing gigabytes would stall the server
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        finally:  # freeing gigabytes would stall the server, and no reply need wait for it
+            files = await asyncio.to_thread(_remove, folder)
+            asyncio.get_running_loop().run_in_executor(None, files.close)
+
+
+def _remove(folder: Path) -> ExitStack:
+    """The names go at once. Freeing a file's space, the slow part, waits until it is closed."""
+    files = ExitStack()
+    with suppress(OSError):
+        for path in sorted(folder.iterdir())[:KEPT_OPEN]:
+            files.enter_context(path.open("rb"))
+    shutil.rmtree(folder, ignore_errors=True)
+    return files
 
 
 def sweep() -> None:
