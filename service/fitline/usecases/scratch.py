@@ -14,7 +14,7 @@ from ..errors import DISK_FULL, FitlineError
 
 PREFIX = "fitline-scratch-"
 NEW_SECONDS = 60  # an empty folder younger than this may be one that is about to be locked
-KEPT_OPEN = 128  # files; a process may have few descriptors to spare
+SPARE_FILES = os.sysconf("SC_OPEN_MAX") // 16  # that the removal of one folder may hold open
 
 
 @contextmanager
@@ -64,9 +64,11 @@ def _remove(folder: Path) -> ExitStack:
     """The names go at once. Freeing a file's space, the slow part, waits until it is closed."""
     files = ExitStack()
     with suppress(OSError):
-        for path in sorted(folder.iterdir())[:KEPT_OPEN]:
+        for path in sorted(folder.iterdir())[:SPARE_FILES]:
             files.enter_context(path.open("rb"))
     shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # for want of a descriptor: `held_folder` tries again
+        files.close()
     return files
 
 
