@@ -109,7 +109,7 @@ class _Forward(BaseHTTPRequestHandler):
         replies = []
 
         def deliver():
-            link = http.client.HTTPConnection("127.0.0.1", seaweed().port, timeout=30)
+            link = http.client.HTTPConnection("127.0.0.1", self.server.target, timeout=30)
             link.request(self.command, self.path, body, dict(self.headers))
             replies.append((reply := link.getresponse(), reply.read()))
             link.close()
@@ -134,7 +134,7 @@ def relay():
     """Set its `fault(method, path, deliver)`: a true result hangs up with no answer."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Forward) as server:
         server.fault, server.requests = lambda *_: False, []
-        server.env = variables(server.server_port)
+        server.env, server.target = variables(server.server_port), seaweed().port
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server
