@@ -72,12 +72,10 @@ def _with_matrix(body: bytes, key: str) -> dict[str, Any] | None:
         document = {name: root[name] for name in root if name != key}
         lists = {name: v.as_list() for name, v in document.items() if isinstance(v, simdjson.Array)}
         # as_buffer flattens whatever it meets, so every bracket must be accounted for.
-        flat = count(body, b"[") == 1 + len(rows) + len(lists) and body.rfind(b"{") == body.find(
-            b"{"
-        )
-        exact = (
-            not matrix.size or max(matrix.max(), -matrix.min()) < 2**53
-        )  # long codes keep their digits
+        one_object = body.find(b"{") == body.rfind(b"{")
+        flat = one_object and count(body, b"[") == 1 + len(rows) + len(lists)
+        # Long codes must keep their digits.
+        exact = not matrix.size or max(matrix.max(), -matrix.min()) < 2**53
         if flat and exact and len(root) == len(document) + 1:
             return document | lists | {key: matrix}
     except (ValueError, TypeError, LookupError, RuntimeError):
