@@ -51,7 +51,7 @@ def descendants(server, mark=""):
 
 
 def task_workers(server):
-    return descendants(server, "fitline.usecases.worker")
+    return descendants(server, "fitline.runtime.worker")
 
 
 def are_gone(processes):

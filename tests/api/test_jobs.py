@@ -5,8 +5,8 @@ import psutil
 import pytest
 
 from fitline.replies import Job
+from fitline.runtime.ledger import KEEP_SECONDS, SILENCE_SECONDS, Ledger
 from fitline.store import Store
-from fitline.usecases.jobs import KEEP_SECONDS, SILENCE_SECONDS, Ledger
 from tests.buckets import eventually
 from tests.servers import Api, running
 

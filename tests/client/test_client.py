@@ -201,7 +201,7 @@ def test_the_environment_gives_url_and_key_and_a_source_needs_no_table(tmp_path,
     ("statement", "absent"),
     [
         ("import fitline", "httpx numpy pydantic"),
-        ("from fitline import Client", "fastapi starlette uvicorn polars scipy fitline.usecases"),
+        ("from fitline import Client", "fastapi starlette uvicorn polars scipy fitline.runtime"),
     ],
 )
 def test_importing_stays_light(statement, absent):

@@ -14,15 +14,16 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ..errors import FitlineError
+from ..runtime.scratch import sweep
 from ..settings import Settings
-from ..usecases.scratch import sweep
 from .front import Front
 from .problems import CLIENT_LEFT, problem
-from .routes import export, health, inference, inspection, jobs, models, page, prediction, training
+from .routes import download, health, inspection, jobs, management, page, publishing, scoring
 from .service import Service
 from .telemetry import reserve_disk
+from .v2 import endpoints as v2
 
-_ROUTES = (training, jobs, prediction, export, inspection, models, inference, health, page)
+_ROUTES = (publishing, jobs, scoring, download, inspection, management, v2, health, page)
 _DESCRIPTION = """Post a table, get a linear model.
 
 The body is a table and the options are query parameters; a JSON body may carry the same options

@@ -9,11 +9,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import FitlineError
-from ..usecases.messages import trace
+from ..runtime.pipe import trace
 from . import telemetry
 from .access import PROBES, Access
 from .problems import CLIENT_LEFT, problem
-from .routes.prediction import predict
+from .routes.scoring import predict
 from .service import Service
 
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")

@@ -19,11 +19,11 @@ from uvicorn.supervisors import Multiprocess
 
 from ..errors import FitlineError
 from ..limits import MIB
+from ..runtime.memory import reuse_memory
+from ..runtime.scratch import held_folder
 from ..settings import Settings
 from ..store import Store
-from ..usecases.memory import reuse_memory
-from ..usecases.scratch import held_folder
-from .connection import Connection
+from .http11 import Connection
 
 _LOGGING = {
     "version": 1,

@@ -2,12 +2,12 @@
 
 from starlette.requests import Request
 
+from ..runtime.cache import Cache
+from ..runtime.ledger import Ledger
+from ..runtime.pool import Pool
 from ..settings import Settings
 from ..store import Store
-from ..usecases.cache import Cache
-from ..usecases.jobs import Ledger
-from ..usecases.pool import Pool
-from .jobs import Jobs
+from .background import Jobs
 
 SCORERS = 2  # workers for files and curves, apart from training so that neither waits for the other
 
@@ -19,6 +19,7 @@ class Service:
         self.models = Cache(self.store, settings.max_cache_bytes)
         self.trainers = Pool(settings, self.models, settings.max_trainings)
         self.scorers = Pool(settings, self.models, SCORERS)
+        self.light = Pool(settings, self.models, SCORERS)  # so small files overtake large ones
         self.jobs = Jobs(Ledger(self.store.backend), self.trainers, self.models)
 
     async def close(self) -> None:
@@ -26,6 +27,7 @@ class Service:
         self.models.close()
         await self.trainers.close()
         await self.scorers.close()
+        await self.light.close()
 
 
 def service_of(request: Request) -> Service:

@@ -12,7 +12,7 @@ import orjson
 import prometheus_client as prometheus
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from ..usecases.messages import trace
+from ..runtime.pipe import trace
 
 prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
 METHODS = frozenset({"GET", "POST", "PUT", "DELETE", "OPTIONS"})

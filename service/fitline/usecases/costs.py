@@ -10,7 +10,7 @@ from ..regression.arrays import Array
 from ..regression.descent import Schedule
 from ..regression.polynomials import Family
 from ..replies import Axis, Cost, CostCurve, CostSurface
-from .context import Context
+from ..runtime.context import Context
 from .learning import curve
 from .recipe import schedule
 from .stored import Stored

@@ -12,7 +12,7 @@ from ..regression.selection import search, search_degrees
 from ..regression.split import Parts
 from ..regression.summary import merge
 from ..replies import DegreeCurve, LearningCurve, PenaltyCurve
-from .context import Context
+from ..runtime.context import Context
 from .recipe import Recipe, penalties, top_degree
 from .stored import Stored
 

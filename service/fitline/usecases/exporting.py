@@ -9,7 +9,7 @@ from ..export.document import as_document
 from ..export.formula import Formula
 from ..export.sql import as_sql
 from ..options import ExportOptions
-from .context import Context
+from ..runtime.context import Context
 from .model import Model
 
 _DESCRIBED = ("created", "target", "features", "options", "intercept", "coefficients")

@@ -14,8 +14,8 @@ from ..regression.arrays import Array, Index, Rows
 from ..regression.basis import GAP_LEVEL, POOLED_LEVEL, Shape, level_order
 from ..regression.split import HOLD_OUT, Parts, Split
 from ..regression.summary import Summary, merge, summarise
+from ..runtime.context import Context
 from ..tables import Batch, Column, Dataset, Labels, Piece
-from .context import Context
 
 Kept = tuple[tuple[str, ...] | None, ...]
 # Merging costs terms^3 however few the rows, so summaries wait until they are this many times

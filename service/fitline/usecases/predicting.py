@@ -13,8 +13,8 @@ import orjson
 from ..errors import Note
 from ..limits import MIB
 from ..options import PredictOptions
+from ..runtime.context import Context, Post
 from ..tables import write_arrow, write_csv
-from .context import Context, Post
 from .intake import lines_of
 from .model import Model
 from .prediction import Answer, RowNotes, answer, codes_by_row, reply

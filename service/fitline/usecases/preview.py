@@ -2,8 +2,8 @@
 
 from ..options import PreviewOptions
 from ..replies import Preview
+from ..runtime.context import Context, Post
 from ..tables import Dataset
-from .context import Context, Post
 
 FIRST_ROWS = 5
 Values = dict[str, list[float | str | None]]

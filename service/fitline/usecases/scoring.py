@@ -8,8 +8,8 @@ import numpy as np
 from ..options import EvaluateOptions, ResidualOptions
 from ..regression.arrays import Array, Index
 from ..replies import Residuals, Score, TableScore
+from ..runtime.context import Context, Post
 from ..tables import Dataset, Labels, Table
-from .context import Context, Post
 from .intake import Intake, lines_of, no_usable_rows
 from .model import Model
 from .prediction import RowNotes, require_finite

@@ -10,7 +10,7 @@ from ..regression.fit import Fit
 from ..regression.inference import infer, variance_inflation
 from ..regression.least_squares import Solution, least_squares
 from ..replies import Score, Statistics, TermRow
-from .context import Context
+from ..runtime.context import Context
 from .stored import Stored
 
 

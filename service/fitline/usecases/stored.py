@@ -10,7 +10,7 @@ from ..regression.design import Form
 from ..regression.penalties import Penalty
 from ..regression.split import Parts
 from ..regression.summary import Summary
-from .context import Context
+from ..runtime.context import Context
 from .model import Model, thaw
 from .recipe import form_of
 

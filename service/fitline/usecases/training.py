@@ -13,13 +13,13 @@ from ..regression.polynomials import count_monomials
 from ..regression.refinement import MAX_CELLS
 from ..regression.split import Split
 from ..replies import Description, Trained
+from ..runtime.context import Context, Post
+from ..runtime.data_root import open_table
 from ..store import Superseded
 from ..tables import Dataset, Table
-from .context import Context, Post
 from .intake import Intake, Share, learn_encoding, share_out, summarise_parts
 from .learning import Lesson, learn
 from .recipe import form_of
-from .sources import open_table
 from .stored import Stored
 
 MAX_FOLDS = 100

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Path, Request, Response
 from ...errors import FitlineError
 from ...options import Options
 from ...replies import Job
-from ...usecases.jobs import Record
-from ..jobs import TICK_SECONDS
+from ...runtime.ledger import Record
+from ..background import TICK_SECONDS
 from ..messages import JSON, options_of
 from ..openapi import operation
 from ..problems import describe

@@ -9,10 +9,11 @@ from starlette.staticfiles import StaticFiles
 
 from ...options import PreviewOptions, check_names
 from ...replies import Preview
-from ...usecases.context import Post
-from ..bodies import Body
+from ...runtime import tasks
+from ...runtime.context import Post
 from ..messages import query_of, respond
 from ..openapi import HOUSES, operation, table_body
+from ..receiving import Body
 from ..service import service_of
 
 router = APIRouter()
@@ -49,4 +50,4 @@ async def preview(request: Request) -> Response:
     check_names(PreviewOptions, (name for name, _ in query))
     with scorers.place():
         async with (await Body(request).read_start()).spool() as upload:
-            return respond(await scorers.run("preview:preview", Post(query, upload)))
+            return respond(await scorers.run(tasks.preview, Post(query, upload)))

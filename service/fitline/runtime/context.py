@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any
 
 from ..options import OptionsT, parse
+from ..replies import Trained
 from ..settings import Settings
 from ..store import Store
 from ..tables import Payload, Upload, unpack
-from .model import Model
+from ..usecases.model import Model
 
 Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
@@ -62,3 +63,6 @@ class Context:
                 yield result
 
         return run
+
+
+Training = Callable[[Context, Post], Trained]  # a task that stores a new version

@@ -1,4 +1,4 @@
-"""The Open Inference Protocol."""
+"""The Open Inference Protocol's routes."""
 
 from asyncio import to_thread
 from collections.abc import Callable
@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 from fastapi import APIRouter, Request, Response
 
 from ...options import Pinned, parse
-from ...usecases.inferring import OUTPUT, Call, infer_quickly
 from ...usecases.model import Model
-from .. import inference_replies as replies
-from ..bodies import IN_MEMORY, Body, header
 from ..messages import JSON, JsonBytes, query_of, respond
+from ..receiving import IN_MEMORY, Body, header
 from ..service import service_of
+from . import answering, responses
+from .answering import OUTPUT, Call, infer_quickly
 
 router = APIRouter(tags=["Open Inference Protocol"])
 Route = TypeVar("Route", bound=Callable[..., Any])
 _JSON_LENGTH = "inference-header-content-length"
-_FAILURE = {"description": "Any failure.", "model": replies.Failure}
+_FAILURE = {"description": "Any failure.", "model": responses.Failure}
 _EXAMPLE = {
     "inputs": [
         {"name": "area", "shape": [1, 1], "datatype": "FP64", "data": [80]},
@@ -60,7 +60,7 @@ async def _model(request: Request) -> Model:
 @_model_route(
     "POST",
     "/infer",
-    replies.Inferred,
+    responses.Inferred,
     requestBody={"content": {JSON: {"schema": {"type": "object"}, "example": _EXAMPLE}}},
 )
 async def infer(request: Request) -> Response:
@@ -74,7 +74,7 @@ async def infer(request: Request) -> Response:
     if answered is None:
         with service.scorers.place():
             call = call or Call(model, query, await Body(request).read_all(), json_length)
-            answered = await service.scorers.run("inferring:infer", call)
+            answered = await service.scorers.run(answering.infer, call)
     document, raw = answered
     if not raw:
         return JsonBytes(document)
@@ -82,43 +82,43 @@ async def infer(request: Request) -> Response:
     return Response(b"".join([document, *raw]), 200, headers, "application/octet-stream")
 
 
-@_model_route("GET", "", replies.ModelMetadata)
+@_model_route("GET", "", responses.ModelMetadata)
 async def model_metadata(request: Request) -> Response:
     """A model's versions, and the tensors that it takes and gives."""
     model = await _model(request)
     index = await to_thread(service_of(request).store.index, model.name)
-    metadata = replies.ModelMetadata(
+    metadata = responses.ModelMetadata(
         name=model.name,
         versions=[str(number) for number in index.versions],
         inputs=[
-            replies.TensorType(name=c.name, datatype="FP64" if c.kind == "number" else "BYTES")
+            responses.TensorType(name=c.name, datatype="FP64" if c.kind == "number" else "BYTES")
             for c in model.features
         ],
-        outputs=[replies.TensorType(name=OUTPUT, datatype="FP64")],
+        outputs=[responses.TensorType(name=OUTPUT, datatype="FP64")],
     )
     return respond(metadata)
 
 
-@_model_route("GET", "/ready", replies.ModelReady)
+@_model_route("GET", "/ready", responses.ModelReady)
 async def model_ready(request: Request) -> Response:
     """The model can be loaded."""
-    return respond(replies.ModelReady(name=(await _model(request)).name))
+    return respond(responses.ModelReady(name=(await _model(request)).name))
 
 
-@_route("GET", "/v2", replies.ServerMetadata)
+@_route("GET", "/v2", responses.ServerMetadata)
 async def server_metadata() -> Response:
     """The server's name, version and extensions."""
-    return respond(replies.ServerMetadata(version=version("fitline")))
+    return respond(responses.ServerMetadata(version=version("fitline")))
 
 
-@_route("GET", "/v2/health/live", replies.ServerLive)
+@_route("GET", "/v2/health/live", responses.ServerLive)
 async def server_live() -> Response:
     """The process is alive."""
-    return respond(replies.ServerLive())
+    return respond(responses.ServerLive())
 
 
-@_route("GET", "/v2/health/ready", replies.ServerReady)
+@_route("GET", "/v2/health/ready", responses.ServerReady)
 async def server_ready(request: Request) -> Response:
     """The service can use its store."""
     await to_thread(service_of(request).store.backend.check)
-    return respond(replies.ServerReady())
+    return respond(responses.ServerReady())

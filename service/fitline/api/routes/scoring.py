@@ -1,7 +1,7 @@
 """Routes that put a posted table to a model."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -13,13 +13,14 @@ from starlette.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
 from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions, check_names, parse
-from ...replies import Predictions, Residuals, TableScore
+from ...replies import Predictions, Reply, Residuals, TableScore
+from ...runtime import tasks
+from ...runtime.context import Context, Post
 from ...tables import Reading, Upload, unpack
-from ...usecases.context import Post
 from ...usecases.prediction import answer, is_quick, reply
-from ..bodies import Body, header
 from ..messages import ARROW, CSV, JSON, JsonBytes, pairs, query_of, respond
 from ..openapi import HOUSES, operation, table_body
+from ..receiving import Body, header
 from ..service import service_of
 
 router = APIRouter(tags=["Use"])
@@ -45,9 +46,8 @@ async def predict(request: Request) -> Response:
             return JsonBytes(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
     async with AsyncExitStack() as stack:
         post = await stack.enter_async_context(_posted(request, body, PredictOptions))
-        about, content = await service.scorers.run(
-            "predicting:predict", post, _FORMS[media], light=post.upload.scratch is None
-        )
+        pool = service.scorers if post.upload.scratch else service.light
+        about, content = await pool.run(tasks.predict, post, _FORMS[media])
         headers = {_HEADERS[key]: value for key, value in about.items() if value}
         if isinstance(content, Path):
             return _Spooled(content, headers, media, stack.pop_all())
@@ -57,16 +57,18 @@ async def predict(request: Request) -> Response:
 @router.post("/evaluate", **operation(EvaluateOptions, TableScore, table_body(HOUSES)))
 async def evaluate_table(request: Request) -> Response:
     """Score the served model on a labelled table."""
-    return await _score(request, "scoring:evaluate", EvaluateOptions)
+    return await _score(request, tasks.evaluate, EvaluateOptions)
 
 
 @router.post("/residuals", **operation(ResidualOptions, Residuals, table_body(HOUSES)))
 async def residuals(request: Request) -> Response:
     """Fitted values, residuals and leverage for a labelled table, the worst rows first."""
-    return await _score(request, "scoring:residuals", ResidualOptions)
+    return await _score(request, tasks.residuals, ResidualOptions)
 
 
-async def _score(request: Request, task: str, schema: type[Options]) -> Response:
+async def _score(
+    request: Request, task: Callable[[Context, Post], Reply], schema: type[Options]
+) -> Response:
     async with _posted(request, await Body(request).read_start(), schema) as post:
         return respond(await service_of(request).scorers.run(task, post))
 

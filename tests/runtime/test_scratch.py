@@ -10,7 +10,7 @@ SHORT_OF_DESCRIPTORS = """
 import asyncio, os, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from fitline.usecases.scratch import scratch_folder
+from fitline.runtime.scratch import scratch_folder
 
 class Late(ThreadPoolExecutor):
     def submit(self, work, *arguments):

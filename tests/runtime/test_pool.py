@@ -8,8 +8,8 @@ import pytest
 import uvloop
 
 from fitline.api.service import Service
+from fitline.runtime.pipe import WorkerBug
 from fitline.settings import Settings
-from fitline.usecases.messages import WorkerBug
 from tests.api.rigs import (
     MIB,
     Wire,
@@ -100,7 +100,7 @@ def test_a_bug_in_a_task_is_traced_without_its_message(tmp_path):
     async def run():
         pool = Service(Settings(store=str(tmp_path))).trainers
         try:
-            await pool.run("worker:private")
+            await pool.run(getattr, "private")
         finally:
             await pool.close()
 

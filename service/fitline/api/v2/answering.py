@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ..errors import FitlineError
-from ..limits import Limits
-from ..options import Pinned, PredictOptions, parse
-from ..tables import Batch, Payload, Reading, from_columns
-from ..tables.source import fold
-from ..tables.spelling import quote
-from .context import Context
-from .model import Model
-from .prediction import answer, is_quick, reply
+from ...errors import FitlineError
+from ...limits import Limits
+from ...options import Pinned, PredictOptions, parse
+from ...runtime.context import Context
+from ...tables import Batch, Payload, Reading, from_columns
+from ...tables.source import fold
+from ...tables.spelling import quote
+from ...usecases.model import Model
+from ...usecases.prediction import answer, is_quick, reply
 from .tensors import Inference, Tensor, read_inference
 
 OUTPUT = "predict"  # as MLServer calls it

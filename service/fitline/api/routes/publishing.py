@@ -10,11 +10,12 @@ from fastapi import APIRouter, Request, Response
 from ...errors import FitlineError
 from ...options import Options, Query, TrainOptions, UpdateOptions, check_names, parse
 from ...replies import Job, Trained
-from ...usecases.context import Post
-from ...usecases.scratch import scratch_folder
-from ..bodies import Body
+from ...runtime import tasks
+from ...runtime.context import Post, Training
+from ...runtime.scratch import scratch_folder
 from ..messages import query_of, respond
 from ..openapi import HOUSES, operation, table_body
+from ..receiving import Body
 from ..service import service_of
 from .jobs import job_reply
 
@@ -39,16 +40,16 @@ def _operation(options: type[Options], body: dict[str, Any]) -> dict[str, Any]:
 @router.post("/train", **_operation(TrainOptions, table_body(HOUSES, target="price")))
 async def train(request: Request) -> Response:
     """Fit a model to a table, and store it as a new version."""
-    return await _run(request, "training:train", TrainOptions)
+    return await _run(request, tasks.train, TrainOptions)
 
 
 @router.post("/update", **_operation(UpdateOptions, table_body(HOUSES[:2])))
 async def update(request: Request) -> Response:
     """Make a new version that has also learned from these rows."""
-    return await _run(request, "training:update", UpdateOptions)
+    return await _run(request, tasks.update, UpdateOptions)
 
 
-async def _run(request: Request, task: str, schema: type[Options]) -> Response:
+async def _run(request: Request, task: Training, schema: type[Options]) -> Response:
     service, query = service_of(request), query_of(request)
     check_names(schema, (name for name, _ in query))
     if as_job := any(map(_ASYNC.search, request.headers.getlist("prefer"))):
@@ -62,7 +63,7 @@ async def _run(request: Request, task: str, schema: type[Options]) -> Response:
             record = await service.jobs.start(task, Post(query, upload), held)
             headers = {"Location": f"/jobs/{record.id}", "Preference-Applied": "respond-async"}
             return job_reply(record, 202, headers)
-        trained: Trained = await service.trainers.run(task, Post(query, upload))
+        trained = await service.trainers.run(task, Post(query, upload))
     service.models.forget(trained.model)
     return respond(trained, 201, Location=f"/models/{trained.model}?version={trained.version}")
 

@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 
 from ..errors import FitlineError
 from ..limits import MIB
+from ..runtime.scratch import scratch_folder, scratch_space
 from ..tables import Upload
-from ..usecases.scratch import scratch_folder, scratch_space
 from .service import service_of
 
 IN_MEMORY = MIB

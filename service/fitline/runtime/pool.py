@@ -5,17 +5,17 @@ import os
 import pickle
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from ..errors import FitlineError
 from ..settings import Settings
+from ..usecases.model import Model
 from .cache import Cache
-from .context import Progress
-from .messages import frame
-from .model import Model
+from .context import Context, Progress
+from .pipe import frame
 
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
 TUNING = {
@@ -23,6 +23,8 @@ TUNING = {
     "OPENBLAS_THREAD_TIMEOUT": "20",
     "MALLOC_ARENA_MAX": "1",  # or each thread would keep freed memory of its own
 }
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Pool:
@@ -30,7 +32,6 @@ class Pool:
 
     def __init__(self, settings: Settings, models: Cache, size: int) -> None:
         self._settings, self._models, self._slots = settings, models, asyncio.Semaphore(size)
-        self._light_slots = asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._held: WeakKeyDictionary[Process, Model] = WeakKeyDictionary()
@@ -47,14 +48,23 @@ class Pool:
             self._places += 1
 
     async def run(
-        self, task: str, *arguments: Any, progress: Progress | None = None, light: bool = False
-    ) -> Any:
-        """Call `module:function` of this package in a worker. Cancelling kills the worker.
-        A `light` task waits only for other light ones."""
-        async with self._light_slots if light else self._slots:
+        self, task: Callable[Concatenate[Context, P], R], *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        """Call a task in a worker. Cancelling the call kills the worker."""
+        return await self.follow(None, task, *args, **kwargs)
+
+    async def follow(
+        self,
+        progress: Progress | None,
+        task: Callable[Concatenate[Context, P], R],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        """As `run`, and pass on the progress that the task reports."""
+        async with self._slots:
             worker = await self._take()
             try:
-                kind, value = await self._converse(worker, (task, arguments), progress)
+                kind, value = await self._converse(worker, (task, args, kwargs), progress)
             except BaseException as error:
                 await _stop(worker)
                 if not isinstance(error, OSError | EOFError):
@@ -66,7 +76,7 @@ class Pool:
             )
         if kind == "error":
             raise value
-        return value
+        return cast(R, value)
 
     async def close(self) -> None:
         while self._idle:

@@ -10,9 +10,9 @@ from ...errors import FitlineError
 from ...options import Deletion, Lookup, Named, Options, Page, Promotion, parse
 from ...replies import Entry, History, Identity, Listed, Listing, Trained
 from ...store import Store
-from ..bodies import Body
 from ..messages import JSON, options_of, query_of, respond
 from ..openapi import operation
+from ..receiving import Body
 from ..service import service_of
 
 router = APIRouter(tags=["Manage"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.servers import Api, running, strict_json
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 HOUSES = ROOT / "examples" / "houses.csv"
 ROWS = {"city": ["Oslo", "Paris", None], "age": [5.0, None, 30.5], "area": [1500, 900, 9000]}
 MATRIX = np.array([ROWS["area"], ROWS["age"]], float).T
@@ -125,7 +125,7 @@ def ask_through(peer, server, mixed, numeric):
     if not python.exists():
         pytest.skip("run `make .venv-clients/ready` for the other servers' clients")
     ran = subprocess.run(
-        [python, "-P", Path(__file__).with_name("inference_peers.py"), peer],
+        [python, "-P", Path(__file__).with_name("peers.py"), peer],
         input=json.dumps([server.url, mixed.model, numeric.model, ROWS]),
         capture_output=True,
         text=True,

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import pkgutil
 import select
 import signal
 import sys
@@ -13,7 +12,7 @@ from typing import IO, Any
 
 from ..errors import FitlineError
 from .memory import reuse_memory
-from .messages import WorkerBug, frame, trace
+from .pipe import WorkerBug, frame, trace
 from .scratch import scratch_space
 
 INHERITED = 256  # a server opens its socket early, so its descriptor is below this
@@ -69,10 +68,10 @@ def main() -> None:
     settings = _receive(sys.stdin.buffer)
     context = Context(settings, Store(settings.store), lambda *news: send("progress", news), model)
     while True:
-        task, arguments = _receive(sys.stdin.buffer)
+        task, args, kwargs = _receive(sys.stdin.buffer)
         try:
             with scratch_space():
-                send("result", pkgutil.resolve_name(f"{__package__}.{task}")(context, *arguments))
+                send("result", task(context, *args, **kwargs))
         except FitlineError as error:
             send("error", error)
         except MemoryError:
@@ -80,7 +79,7 @@ def main() -> None:
             send("error", FitlineError("out_of_memory", detail))
         except BaseException as error:  # a panic in a Rust library is no Exception
             send("error", WorkerBug(trace(error)))
-        del arguments  # an idle worker holds no table
+        del args, kwargs  # an idle worker holds no table
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import asyncio
 
+from fitline.runtime.cache import OVERHEAD, Cache
 from fitline.store import Store
-from fitline.usecases.cache import OVERHEAD, Cache
 
 LINE = {"x": [1, 2, 3], "y": [2, 4, 7]}
 

@@ -10,11 +10,11 @@ import orjson
 import simdjson
 from numpy.typing import NDArray
 
-from ..errors import FitlineError
-from ..limits import MIB, Limits
-from ..tables import documents
-from ..tables.source import no_rows
-from ..tables.spelling import quote
+from ...errors import FitlineError
+from ...limits import MIB, Limits
+from ...tables import documents
+from ...tables.source import no_rows
+from ...tables.spelling import quote
 
 _DATATYPES = {
     "BOOL": "?",

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from ...options import ExportOptions
+from ...runtime import tasks
 from ..messages import JSON, options_of
 from ..openapi import operation
 from ..service import service_of
@@ -19,7 +20,7 @@ async def export(request: Request) -> Response:
     service, asked = service_of(request), options_of(request, ExportOptions)
     model = await service.models.get(asked.model, asked.version)
     with service.scorers.place():
-        content = await service.scorers.run("exporting:export", model, asked)
+        content = await service.scorers.run(tasks.export, model, asked)
     filename = f"{model.name}-{model.version}.{asked.format}"
     headers = {
         "Content-Disposition": f'attachment; filename="{filename}"',

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import FitlineError
 from ..store import Index, Store, index_key
-from .model import Model
+from ..usecases.model import Model
 
 OVERHEAD = 2**16  # a small model's Python objects, in bytes
 PER_ITEM = 1000  # and those for each term, level and column

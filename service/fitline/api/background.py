@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from ..errors import FitlineError
 from ..replies import Trained
-from ..usecases.cache import Cache
-from ..usecases.context import Post
-from ..usecases.jobs import BEAT_SECONDS, Ledger, Record
-from ..usecases.messages import trace
-from ..usecases.pool import Pool
+from ..runtime.cache import Cache
+from ..runtime.context import Post, Training
+from ..runtime.ledger import BEAT_SECONDS, Ledger, Record, run_job
+from ..runtime.pipe import trace
+from ..runtime.pool import Pool
 from . import telemetry
 from .problems import as_error
 
@@ -32,7 +32,7 @@ class Jobs:
         self._tasks: set[asyncio.Task[None]] = set()
         self._threads, self._swept = ThreadPoolExecutor(THREADS), 0.0
 
-    async def start(self, task: str, post: Post, held: AsyncExitStack) -> Record:
+    async def start(self, task: Training, post: Post, held: AsyncExitStack) -> Record:
         """The job takes over what the request `held`, until it ends."""
         record = await self._call(self._ledger.open)
         self._spawn(self._run(record, task, post, held.pop_all()))
@@ -58,7 +58,7 @@ class Jobs:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 
-    async def _run(self, record: Record, task: str, post: Post, held: AsyncExitStack) -> None:
+    async def _run(self, record: Record, task: Training, post: Post, held: AsyncExitStack) -> None:
         def note(stage: str, share: float) -> None:
             nonlocal record
             record = record.at(stage, share)
@@ -71,7 +71,7 @@ class Jobs:
             return replace(stored, beat=time.time()) if due else stored
 
         async with held:
-            call = self._trainers.run("jobs:run", record.id, task, post, progress=note)
+            call = self._trainers.follow(note, run_job, record.id, task, post)
             work = asyncio.create_task(call)
             while not (await asyncio.wait([work], timeout=TICK_SECONDS))[0]:
                 with suppress(FitlineError):  # the work may well outlast an outage

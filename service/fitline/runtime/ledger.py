@@ -1,6 +1,5 @@
 """Jobs' records. They live in the store, so that any process can read or cancel any job."""
 
-import pkgutil
 import re
 import secrets
 import time
@@ -12,8 +11,9 @@ from typing import Any
 import orjson
 
 from ..errors import FitlineError
+from ..replies import Trained
 from ..store.backend import Backend
-from .context import Context, Post
+from .context import Context, Post, Training
 
 BEAT_SECONDS = 2
 SILENCE_SECONDS = 10  # several beats, and room for replicas' clocks to differ a little
@@ -147,7 +147,7 @@ def _parse(data: bytes | None) -> Record | None:
     return None
 
 
-def run(context: Context, job: str, task: str, post: Post) -> Any:
+def run_job(context: Context, job: str, task: Training, post: Post) -> Trained:
     """Run a training task, which may store its model only if the job has not ended by then."""
 
     def progress(stage: str, share: float) -> None:
@@ -158,4 +158,4 @@ def run(context: Context, job: str, task: str, post: Post) -> Any:
         context.progress(stage, share)
 
     progress("reading", 0)
-    return pkgutil.resolve_name(f"{__package__}.{task}")(replace(context, progress=progress), post)
+    return task(replace(context, progress=progress), post)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ..replies import Reply
+from ...replies import Reply
 
 
 class TensorType(Reply):
