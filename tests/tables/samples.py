@@ -31,6 +31,7 @@ def table(body, content_type="", limits=None, scratch=None, **reading):
 
 def survey(body, target="y", **options):
     roles = ("features", "ignore", "categorical", "weight", "map")
+    roles += ("also", "dates", "local", "time", "group")
     asked = {key: options.pop(key) for key in roles if key in options}
     return table(body, **options).survey(target=target, **asked)
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fitline.tables import Column, files
+from fitline.tables import Column
+from fitline.tables.files import handles
 from tests.tables.samples import read, refusal, survey, table, values
 
 MIXED = ",customer_id,remark,day,blank,size,kind,w,y\n" + "".join(
@@ -16,7 +17,7 @@ def names(dataset):
 
 @pytest.mark.parametrize("piece", [200, 2**24])
 def test_identifiers_free_text_dates_and_empty_columns_are_left_out(piece, monkeypatch):
-    monkeypatch.setattr(files, "PIECE_BYTES", piece)
+    monkeypatch.setattr(handles, "PIECE_BYTES", piece)
     dataset = survey(MIXED, weight="W")
     assert names(dataset) == ["size", "kind", "y", "w"]
     left_out = [
@@ -92,7 +93,7 @@ def test_a_matrix_or_a_bare_file_is_positional():
 
 
 def test_with_scratch_each_piece_is_parsed_once(monkeypatch, tmp_path):
-    monkeypatch.setattr(files, "PIECE_BYTES", 200)
+    monkeypatch.setattr(handles, "PIECE_BYTES", 200)
     (tmp_path / "body").write_text(MIXED)
     calls = []
 

@@ -11,7 +11,7 @@ import httpx
 
 from .. import replies
 from ..errors import FitlineError
-from ..tables.source import positional_names
+from ..tables import positional_names
 from .bodies import Body, Progress, body_of
 from .connection import Connection, ReplyT, parsed, refusal
 

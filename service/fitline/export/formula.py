@@ -11,10 +11,7 @@ from ..regression.arrays import Array
 from ..regression.basis import GAP_LEVEL, POOLED_LEVEL
 from ..regression.polynomials import Monomials
 from ..regression.predictor import Predictor
-from ..tables import Column
-from ..tables.convert import sentinels
-from ..tables.levels import Levels
-from ..tables.spelling import parse_number
+from ..tables import Column, Levels, parse_number, sentinels
 
 _BITS = {"true": "1", "false": "0"}
 _PLACES = 3  # what DuckDB writes for a plain DECIMAL

@@ -14,8 +14,7 @@ from ..errors import FitlineError
 from ..limits import MIB
 from ..regression.arrays import Array
 from ..regression.polynomials import Term
-from ..tables.levels import level_key
-from ..tables.spelling import quote
+from ..tables import level_key, quote
 from .formula import Category, Formula, Number
 
 # Characters, unless max_gaps asks for more. DuckDB plans a quarter of a million in about a second,

@@ -4,14 +4,21 @@ Polars, calamine and chardet are imported only when a file needs them, so that a
 which answers JSON stays light.
 """
 
-from .columns import Batch, Column, Labels
-from .dataset import Dataset, Piece
-from .files import File, LocalFile
-from .formats import from_columns, open_files
-from .plain import Schema
+from .files.handles import File, LocalFile
+from .files.streams import as_stream
+from .formats.detection import from_columns, open_files
+from .formats.frames import Frame, Names, standardise
+from .formats.json_syntax import parse
+from .formats.source import no_rows, positional_names
+from .payload import Payload, Upload, open_table, unpack
 from .reading import Reading, Report
+from .schema.dataset import Dataset, Piece
+from .schema.plain import Schema
 from .table import Table
-from .upload import Payload, Upload, unpack
+from .values.columns import Batch, Column, Labels
+from .values.convert import sentinels
+from .values.levels import Levels, level_key
+from .values.spelling import fold, parse_number, quote
 from .writing import write_arrow, write_csv
 
 __all__ = [
@@ -19,8 +26,11 @@ __all__ = [
     "Column",
     "Dataset",
     "File",
+    "Frame",
     "Labels",
+    "Levels",
     "LocalFile",
+    "Names",
     "Payload",
     "Piece",
     "Reading",
@@ -28,8 +38,19 @@ __all__ = [
     "Schema",
     "Table",
     "Upload",
+    "as_stream",
+    "fold",
     "from_columns",
+    "level_key",
+    "no_rows",
     "open_files",
+    "open_table",
+    "parse",
+    "parse_number",
+    "positional_names",
+    "quote",
+    "sentinels",
+    "standardise",
     "unpack",
     "write_arrow",
     "write_csv",

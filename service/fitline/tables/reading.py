@@ -7,9 +7,9 @@ from typing import Any, Literal, NotRequired
 from pydantic import BaseModel, Field, field_validator
 from typing_extensions import TypedDict
 
-from .columns import Kind
-from .dates import parse_date
-from .spelling import parse_number
+from .values.columns import Kind
+from .values.dates import parse_date
+from .values.spelling import parse_number
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
 _ESCAPES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}  # not charsets

@@ -11,9 +11,7 @@ from ...errors import FitlineError
 from ...limits import Limits
 from ...options import Pinned, PredictOptions, parse
 from ...runtime.context import Context
-from ...tables import Batch, Payload, Reading, from_columns
-from ...tables.source import fold
-from ...tables.spelling import quote
+from ...tables import Batch, Payload, Reading, fold, from_columns, quote
 from ...usecases.model import Model
 from ...usecases.prediction import answer, is_quick, reply
 from .tensors import Inference, Tensor, read_inference

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from ...errors import FitlineError
 from ...limits import MIB, Limits
-from ...tables import documents
-from ...tables.source import no_rows
-from ...tables.spelling import quote
+from ...tables import no_rows, parse, quote
 
 _DATATYPES = {
     "BOOL": "?",
@@ -70,7 +68,7 @@ def _parse(text: bytes, limits: Limits) -> Any:
         inputs = [_others(each, "data") | {"data": _flat(each)} for each in root["inputs"]]
         return _others(root, "inputs") | {"inputs": inputs}
     except (ValueError, TypeError, LookupError, RuntimeError, AttributeError):
-        return documents.parse(text, limits)
+        return parse(text, limits)
 
 
 def _flat(tensor: Any) -> Any:

@@ -1,0 +1,1 @@
+"""The first stage: where bytes lie, their wrappings, and their charset."""

@@ -1,0 +1,1 @@
+"""The second stage: each format as named columns of untyped cells."""

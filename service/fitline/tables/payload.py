@@ -1,0 +1,110 @@
+"""A table as it arrives, in a request's body or from a Python caller, and any options with it."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import FitlineError
+from ..limits import MIB, Limits
+from .files.handles import File, LocalFile, MemoryFile, spool
+from .files.multipart import read_form
+from .files.streams import as_stream, is_file
+from .formats.detection import identify, open_file
+from .formats.frames import Frame, Names, frame_source, standardise
+from .formats.records import json_source, read_document
+from .formats.source import no_rows
+from .reading import Reading
+from .schema.plain import Schema
+from .table import Table
+from .values.columns import Batch
+
+
+@dataclass(frozen=True)
+class Upload:
+    body: bytes | Path
+    content_type: str = ""
+    scratch: Path | None = None
+
+
+@dataclass(slots=True)
+class Payload:
+    """The options that a body carries, and its table: `data` and `y` in memory, or a `file`."""
+
+    options: dict[str, Any]
+    limits: Limits
+    scratch: Path | None
+    data: Any = None
+    y: Any = None
+    file: File | None = None
+    format: str = "json"
+    may_be_infinite: bool = False  # JSON has no way to write an infinity
+
+    @property
+    def empty(self) -> bool:
+        return self.data is None and self.file is None
+
+    def plain(self, schema: Schema) -> Batch | None:
+        """The batch at once if the table is plain and in memory. It takes no reading options."""
+        batch = schema.batch(self.data) if self.y is None else None
+        if batch and self.may_be_infinite and np.isinf(batch.numbers).any():
+            return None
+        return batch
+
+    def table(self, reading: Reading) -> Table:
+        if file := self.file:
+            how = (self.format, reading, self.limits, self.scratch)
+            return Table(lambda expected: open_file(file, *how, expected), reading, self.scratch)
+        if self.empty:
+            raise no_rows()
+        if isinstance(self.data, Frame):
+            return Table(lambda _: frame_source(self.data, self.limits), reading)
+        return Table(partial(json_source, self.data, self.y, self.limits), reading)
+
+
+def unpack(upload: Upload, limits: Limits) -> Payload:
+    body, scratch, content_type = upload.body, upload.scratch, upload.content_type
+    file: File = MemoryFile(body) if isinstance(body, bytes) else _Body(body)
+    options: dict[str, Any] = {}
+    if content_type[:19].lower() == "multipart/form-data":
+        file, options = read_form(file, content_type, scratch)
+    return _from_file(file, content_type, options, limits, scratch)
+
+
+def open_table(data: Any, y: Any, names: Names, limits: Limits, scratch: Path | None) -> Payload:
+    """Any table that `Client` takes, read as it would be if it were posted."""
+    if not is_file(data):
+        data, y = standardise(data, y, names)
+        return Payload({}, limits, scratch, data, y, may_be_infinite=True)
+    with as_stream(data, y) as stream:
+        assert stream is not None
+        file: File
+        if isinstance(data, bytes):
+            file = MemoryFile(data)
+        elif isinstance(data, str | os.PathLike) and Path(data).is_file():
+            file = _Body(Path(data))
+        else:
+            file = spool(iter(partial(stream.read, MIB), b""), scratch)
+    return _from_file(file, "", {}, limits, scratch)
+
+
+def _from_file(
+    file: File, content_type: str, options: dict[str, Any], limits: Limits, scratch: Path | None
+) -> Payload:
+    if not file.size:
+        return Payload(options, limits, scratch)
+    file, format = identify(file, content_type, limits, scratch)
+    if format != "json":
+        return Payload(options, limits, scratch, file=file, format=format)
+    data, y, document = read_document(file, limits)
+    for key in options:
+        if key in document and str(document[key]) != options[key]:
+            raise FitlineError("invalid_table", f"{key[:40]!r} is in both the form and its file.")
+    return Payload(options | document, limits, scratch, data, y)
+
+
+class _Body(LocalFile):
+    name = ""  # its name on the server would mean nothing in a message

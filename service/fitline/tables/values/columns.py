@@ -1,0 +1,60 @@
+"""Typed columns, and batches of their values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int32]
+Hashes = NDArray[np.uint64]
+Strays = Literal["error", "gap", "number"]
+Kind = Literal["number", "date", "category"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """All that training learned about reading a column, so that later rows read the same."""
+
+    name: str
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    decimal: str = "."  # empty if nothing told, and then 1.234 is refused in a file of semicolons
+    grouped: bool = False  # the other mark was seen grouping thousands
+    unit: str = ""  # "%", a currency or a word written beside the numbers
+    boolean: bool = False  # true and false stand for 1 and 0
+    day_first: bool | None = None
+    missing_values: tuple[str, ...] = ()
+    local: bool = False  # times are read as the wall clock shows them, not in UTC
+    strays: Strays = "error"  # what becomes of a cell that is no number, or no date
+
+    def __post_init__(self) -> None:
+        # A model file gives these back as lists.
+        object.__setattr__(self, "levels", tuple(self.levels))
+        object.__setattr__(self, "missing_values", tuple(self.missing_values))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Row i is `names[codes[i]]`, or a gap where the code is -1. Names may repeat."""
+
+    codes: Codes
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows from `start` on: `numbers` is (number and date columns, rows) with NaN for a gap,
+    dates in days since 1970; `labels` has one entry for each category column.
+
+    `time` orders the rows, with NaN for a gap, and `group` has a hash of each row's group, with 0
+    for a gap. Each is None unless the dataset has such a column.
+    """
+
+    numbers: Floats
+    labels: list[Labels]
+    start: int = 0
+    time: Floats | None = None
+    group: Hashes | None = None

@@ -1,0 +1,80 @@
+"""Dates and timestamps as people write them, in days since 1970-01-01 UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = datetime(1970, 1, 1)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?")
+_DAY = timedelta(days=1)
+_PIVOT = 69  # POSIX: two-digit years from here on are 19xx
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:n]: i for i, name in enumerate(_NAMES.split(), 1) for n in (3, 4, 9)}
+_TIME = (
+    r"(?:(?:t|,? +|_)(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<zh>\d\d?):?(?P<zm>\d\d)?)?)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(_WEEKDAY + form + _TIME, re.ASCII)
+    for form in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?|[a-z]{3})\2(?P<day>\d\d?)",
+        r"(?P<first>\d\d?)([-/.])(?P<other>\d\d?)\2" + _YEAR,
+        r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{3,9})[.,]?[- /]?" + _YEAR,
+        r"(?P<month>[a-z]{3,9})\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ]" + _YEAR,
+        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>[a-z]{3,9}|\d\d?)[- /](?P<year>(?:19|20)\d\d)",
+    )
+]
+
+
+class Date(NamedTuple):
+    """A value under each order of day and month: None where that order gives no date."""
+
+    day_first: float | None
+    month_first: float | None
+
+
+def parse_date(text: str, local: bool = False) -> Date | None:
+    """With `local`, any offset from UTC is disregarded, which leaves the wall-clock time."""
+    if _ISO.fullmatch(text):  # by far the commonest spelling, and ten times as quick this way
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            if local:
+                moment = moment.replace(tzinfo=None)
+            days = (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) / _DAY
+            return Date(days, days)
+    text = " ".join(text.lower().split())
+    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if match is None:
+        return None
+    parts = match.groupdict("")
+    if local:
+        parts["zh"] = parts["zm"] = ""
+    if "first" in parts:
+        first, other = parts["first"], parts["other"]
+        date = Date(_days(parts, first, other), _days(parts, other, first))
+    else:
+        date = Date(*[_days(parts, parts.get("day", "1"), parts["month"])] * 2)
+    return None if date == (None, None) else date
+
+
+def _days(parts: dict[str, str], day: str, month: str) -> float | None:
+    year, hour, minute, zone_hours, zone_minutes = (
+        int(parts[key][:4] or 0) for key in ("year", "hour", "minute", "zh", "zm")
+    )
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= _PIVOT else 2000
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "pm")
+    try:
+        moment = datetime(year, _MONTHS.get(month) or int(month), int(day), hour, minute, 0, 0, UTC)
+    except ValueError:
+        return None
+    offset = (60 * zone_hours + zone_minutes) * (-1 if parts["sign"] == "-" else 1)
+    seconds = float(parts["second"].replace(",", ".") or 0)
+    return (moment - _EPOCH + timedelta(seconds=seconds, minutes=-offset)) / _DAY
