@@ -9,7 +9,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 serve: .venv/has-runtime
 	$(BIN)/fitline serve $(ARGS)
 
-test: .venv/has-test .venv-clients/ready
+test: .venv/has-test .venv-clients/ready .venv-generators/ready
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/has-lint
@@ -27,6 +27,7 @@ lock: | $(BIN)/python
 	$(BIN)/pip install --quiet uv
 	$(COMPILE) pyproject.toml --all-extras --output-file locks/fitline.txt $(ARGS)
 	echo 'starlette<0.47' | $(COMPILE) --group clients --override - --output-file locks/clients.txt $(ARGS)
+	$(COMPILE) --group generators --output-file locks/generators.txt $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -39,4 +40,12 @@ $(BIN)/python:
 .venv-clients/ready: locks/clients.txt
 	$(PYTHON) -m venv .venv-clients
 	.venv-clients/bin/pip install --quiet --no-deps --ignore-requires-python --requirement $<
+	touch $@
+
+# The programs that generate clients from /openapi.json. The TypeScript ones need Node.js.
+.venv-generators/ready: locks/generators.txt locks/package.json locks/package-lock.json
+	$(PYTHON) -m venv .venv-generators
+	.venv-generators/bin/pip install --quiet --no-deps --requirement $<
+	cp locks/package*.json .venv-generators
+	npm ci --silent --ignore-scripts --prefix .venv-generators
 	touch $@

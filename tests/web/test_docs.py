@@ -30,9 +30,13 @@ def test_the_examples_and_a_file_work_through_try_it_out(visit, api):
     assert (status, answer) == (200, api.predict([{"area": 80, "city": "Oslo"}]))
 
     training.get_by_label("Request content type").select_option("multipart/form-data")
+    expect(training.locator("tr[data-property-name] input")).to_have_count(1)
+    training.locator("[data-param-name=target] input").fill("area")
+    training.locator("[data-param-name=degree] input").fill("auto")
     training.locator("input[type=file]").set_input_files(EXAMPLES / "houses.csv")
     status, trained = execute(page, training)
     assert (status, trained["version"], trained["rows"]["used"]) == (201, 2, 200)
+    assert trained["target"] == "area"
 
 
 def test_both_keys_work_through_authorize(visit, keyed):

@@ -17,6 +17,7 @@ from ..errors import FitlineError
 from ..runtime.scratch import sweep
 from ..settings import Settings
 from .front import Front
+from .openapi import complete_document
 from .problems import CLIENT_LEFT, problem
 from .routes import download, health, inspection, jobs, management, page, publishing, scoring
 from .service import Service
@@ -69,6 +70,7 @@ def create_app(settings: Settings) -> ASGIApp:
     )
     for routes in _ROUTES:
         app.include_router(routes.router)
+    complete_document(app)
     return Front(app, service)
 
 

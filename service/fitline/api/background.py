@@ -12,7 +12,7 @@ from ..errors import FitlineError
 from ..replies import Trained
 from ..runtime.cache import Cache
 from ..runtime.context import Post, Training
-from ..runtime.ledger import BEAT_SECONDS, Ledger, Record, run_job
+from ..runtime.ledger import BEAT_SECONDS, UPLOADING, Ledger, Record, run_job
 from ..runtime.pipe import trace
 from ..runtime.pool import Pool
 from . import telemetry
@@ -32,9 +32,22 @@ class Jobs:
         self._tasks: set[asyncio.Task[None]] = set()
         self._threads, self._swept = ThreadPoolExecutor(THREADS), 0.0
 
-    async def start(self, task: Training, post: Post, held: AsyncExitStack) -> Record:
+    async def reserve(self) -> Record:
+        return await self._call(self._ledger.open, UPLOADING)
+
+    async def abandon(self, job: str) -> None:
+        await self._call(self._ledger.abandon, job)
+
+    async def start(
+        self, task: Training, post: Post, held: AsyncExitStack, reserved: str | None
+    ) -> Record:
         """The job takes over what the request `held`, until it ends."""
-        record = await self._call(self._ledger.open)
+        if reserved:
+            record = await self._call(self._ledger.claim, reserved)
+        else:
+            record = await self._call(self._ledger.open)
+        if record.ended:
+            return record
         self._spawn(self._run(record, task, post, held.pop_all()))
         if time.time() - self._swept > SWEEP_SECONDS:
             self._swept = time.time()

@@ -22,6 +22,7 @@ STATUS = {
     "not_found": 404,
     "method_not_allowed": 405,
     "upload_stalled": 408,
+    "job_in_use": 409,
     "model_damaged": 409,
     "model_too_new": 409,
     "version_is_live": 409,

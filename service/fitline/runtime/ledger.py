@@ -19,6 +19,7 @@ BEAT_SECONDS = 2
 SILENCE_SECONDS = 10  # several beats, and room for replicas' clocks to differ a little
 OUTAGE_SECONDS = 60  # how long finished work waits for the store to come back
 KEEP_SECONDS = 24 * 3600
+UPLOADING = "uploading"  # the stage of a reserved job, until its table has arrived
 _FOLDER = "_jobs/"  # no model's name starts with _
 _ID = re.compile("[0-9a-f]{32}")
 # Where each stage starts and ends, in rough proportion to its time on a large CSV file.
@@ -69,12 +70,36 @@ class Ledger:
     def __init__(self, backend: Backend) -> None:
         self._backend, self._last_outage = backend, 0.0
 
-    def open(self) -> Record:
+    def open(self, stage: str | None = None) -> Record:
         now = time.time()
-        record = Record(f"{int(now):08x}{secrets.token_hex(12)}", beat=now)
+        record = Record(f"{int(now):08x}{secrets.token_hex(12)}", stage=stage, beat=now)
         if not self._backend.swap(_FOLDER + record.id, None, orjson.dumps(record)):
             raise FitlineError("store_unavailable", "The store did not take the job. Retry.")
         return record
+
+    def claim(self, job: str) -> Record:
+        """Take a reserved job for a table that has arrived. It may have been cancelled."""
+
+        def claimed(record: Record) -> Record:
+            if record.stage != UPLOADING:
+                raise FitlineError("job_in_use", "This job already has its table. Reserve another.")
+            return replace(record, stage=None)
+
+        record = self.change(job, claimed)
+        if record.ended and record.state != "cancelled":
+            raise FitlineError("job_in_use", "This job has already ended. Reserve another.")
+        return record
+
+    def abandon(self, job: str) -> Record:
+        """End a reserved job whose table was cut short."""
+        error = FitlineError("upload_stalled", "The upload was cut short, so nothing was stored.")
+
+        def abandoned(record: Record) -> Record:
+            if record.stage == UPLOADING:
+                return record.failed(error)
+            return record
+
+        return self.change(job, abandoned)
 
     def change(self, job: str, change: Callable[[Record], Record]) -> Record:
         while True:
@@ -128,6 +153,8 @@ class Ledger:
 
     def _unless_silent(self, record: Record) -> Record:
         """Silence proves nothing about a time when the store could not be reached."""
+        if record.stage == UPLOADING:  # no process runs it yet
+            return record
         if time.time() - max(record.beat, self._last_outage) < SILENCE_SECONDS:
             return record
         detail = "The process running this job died. " + (

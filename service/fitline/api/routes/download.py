@@ -1,20 +1,18 @@
 """The route that writes a model out for other systems."""
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
 
 from ...options import ExportOptions
 from ...runtime import tasks
 from ..messages import JSON, options_of
-from ..openapi import operation
+from ..openapi import file_operation
 from ..service import service_of
 
 router = APIRouter(tags=["Use"])
 _MEDIA = {"json": JSON, "sql": "text/plain", "onnx": "application/octet-stream"}
 
 
-@router.get("/export", **operation(ExportOptions, dict[str, Any], also=(*_MEDIA.values(),)[1:]))
+@router.get("/export", **file_operation(ExportOptions))
 async def export(request: Request) -> Response:
     """The model as a JSON document, an SQL expression or an ONNX graph."""
     service, asked = service_of(request), options_of(request, ExportOptions)

@@ -21,6 +21,15 @@ Id = Annotated[str, Path(description="From the reply to a training with `Prefer:
 STORING_TICKS = 40  # how long a cancellation that came too late waits to tell the outcome
 
 
+@router.post("/jobs", **operation(None, Job, status=201))
+async def reserve_job(request: Request) -> Response:
+    """Reserve a job, and send its id in a training's `Job-Id` header. That training can then be
+    followed or cancelled at any moment, even if its own reply never arrives."""
+    options_of(request, Options)
+    record = await service_of(request).jobs.reserve()
+    return job_reply(record, 201, {"Location": f"/jobs/{record.id}"})
+
+
 @router.get("/jobs/{id}", **operation(None, Job))
 async def read_job(request: Request, id: Id) -> Response:
     """A job's state and progress, and in the end its result or error."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from starlette.requests import ClientDisconnect
 
 from ...errors import FitlineError
 from ...options import Options, Query, TrainOptions, UpdateOptions, check_names, parse
@@ -27,12 +28,18 @@ _PREFER = {
     "description": "`respond-async` answers at once with a job to follow.",
     "schema": {"type": "string"},
 }
+_JOB_ID = {
+    "name": "Job-Id",
+    "in": "header",
+    "description": "Run as this job, from `POST /jobs`, and answer at once.",
+    "schema": {"type": "string"},
+}
 
 
 def _operation(options: type[Options], body: dict[str, Any]) -> dict[str, Any]:
     job = {"description": "A job has started; `Location` names it.", "model": Job}
     described = operation(options, Trained, body, 201, others={202: job})
-    described["openapi_extra"]["parameters"].append(_PREFER)
+    described["openapi_extra"]["parameters"] += [_PREFER, _JOB_ID]
     described["openapi_extra"]["requestBody"]["required"] = False  # `source` can stand for it
     return described
 
@@ -52,15 +59,22 @@ async def update(request: Request) -> Response:
 async def _run(request: Request, task: Training, schema: type[Options]) -> Response:
     service, query = service_of(request), query_of(request)
     check_names(schema, (name for name, _ in query))
-    if as_job := any(map(_ASYNC.search, request.headers.getlist("prefer"))):
+    reserved = request.headers.get("job-id")
+    as_job = reserved or any(map(_ASYNC.search, request.headers.getlist("prefer")))
+    if as_job:
         _check_values(schema, query)
     async with AsyncExitStack() as held:
         held.enter_context(service.trainers.place())
-        upload = await held.enter_async_context((await Body(request).read_start()).spool())
+        try:
+            upload = await held.enter_async_context((await Body(request).read_start()).spool())
+        except ClientDisconnect:
+            if reserved:
+                await service.jobs.abandon(reserved)
+            raise
         if service.settings.data_root and not upload.scratch:  # a small body may name a `source`
             upload = replace(upload, scratch=await held.enter_async_context(scratch_folder()))
         if as_job:
-            record = await service.jobs.start(task, Post(query, upload), held)
+            record = await service.jobs.start(task, Post(query, upload), held, reserved)
             headers = {"Location": f"/jobs/{record.id}", "Preference-Applied": "respond-async"}
             return job_reply(record, 202, headers)
         trained = await service.trainers.run(task, Post(query, upload))
