@@ -4,7 +4,7 @@ BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
 
-.PHONY: serve test lint bench lock
+.PHONY: serve test lint bench lock keywords
 
 serve: .venv/has-runtime
 	$(BIN)/fitline serve $(ARGS)
@@ -20,6 +20,10 @@ lint: .venv/has-lint
 
 bench: .venv/has-bench .venv-clients/ready
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Run it after changing an option.
+keywords: .venv/has-runtime
+	$(BIN)/python scripts/type_options.py
 
 # Keeps the pins that still fit; ARGS=--upgrade moves them all. KServe's server, which is never
 # started, wants a newer Starlette than MLServer allows; its client works with MLServer's.

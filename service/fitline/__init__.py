@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .client import Client
+    from .client import AsyncClient, Client
     from .errors import FitlineError
 
-__all__ = ["Client", "FitlineError"]
-_MODULES = {"Client": ".client", "FitlineError": ".errors"}
+__all__ = ["AsyncClient", "Client", "FitlineError"]
+_MODULES = {"AsyncClient": ".client", "Client": ".client", "FitlineError": ".errors"}
 
 
 def __getattr__(name: str) -> Any:

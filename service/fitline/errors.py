@@ -21,6 +21,12 @@ class FitlineError(Exception):
     def __str__(self) -> str:
         return f"{self.code}: {self.detail}"
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether a service was absent or failed, as against refusing the request."""
+        absent = self.code in ("unreachable", "timeout", "unexpected_reply")
+        return absent or self.facts.get("status", 0) >= 500
+
 
 def missing_extra(extra: str, purpose: str, **facts: Any) -> FitlineError:
     detail = f"{purpose} needs fitline[{extra}]. Install '.[{extra}]' from the checkout, "

@@ -1,16 +1,31 @@
 """What the routes answer. A number that is undefined, or too large for JSON, is null."""
 
-from typing import Literal
+from importlib import import_module
+from math import sqrt
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from .errors import Note
+from .attributes import Note, Report
 from .options import Fitting
-from .tables import Report
 
 
 class Reply(BaseModel):
     model_config = ConfigDict(defer_build=True)
+
+    def to_polars(self) -> Any:
+        """The result's table, such as its predictions or its coefficients, as a polars frame."""
+        import polars
+
+        from .tabular import columns_of
+
+        return polars.DataFrame(columns_of(self), strict=False)
+
+    def to_pandas(self) -> Any:
+        """The same table as a pandas frame. It needs pandas, which fitline does not install."""
+        from .tabular import columns_of
+
+        return import_module("pandas").DataFrame(columns_of(self))
 
 
 class Problem(Reply):
@@ -59,6 +74,13 @@ class CrossValidation(Reply):
     mse: float | None
     std_error: float | None
     folds: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def rmse(self) -> float | None:
+        if self.mse is None:
+            return None
+        return sqrt(self.mse)
 
 
 class Input(Reply):

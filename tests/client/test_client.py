@@ -116,6 +116,7 @@ def test_each_route_has_a_method_with_a_typed_result(client, model):
     houses = {"model": model, "target": "price"}
     client.train(HOUSES, **houses, method="ridge", degree=2)
     assert client.train(HOUSES, **houses, activate=False).version == 2
+    assert client.preview(HOUSES).table.columns[3].type == "category"
     assert client.evaluate(model=model).test.rows == 40
     assert client.evaluate(HOUSES, model=model).rows == 200
     assert client.residuals(HOUSES, model=model, limit=8).total == 200

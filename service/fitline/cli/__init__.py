@@ -68,5 +68,6 @@ def _fail(error: FitlineError) -> None:
     from ..statistics_text import printable
 
     print(f"fitline: {printable(error.detail)} [{error.code}]", file=sys.stderr)
-    absent = error.code in ("unreachable", "timeout", "unexpected_reply")
-    sys.exit(UNAVAILABLE if absent or error.facts.get("status", 0) >= 500 else REFUSED)
+    if error.is_outage:
+        sys.exit(UNAVAILABLE)
+    sys.exit(REFUSED)

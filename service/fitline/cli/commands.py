@@ -4,11 +4,10 @@ import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -25,8 +24,10 @@ _FORMATS = get_args(ExportOptions.model_fields["format"].annotation)
 
 
 def _learn(call: Callable[..., Reply], client: Client, file: str | None, **options: Any) -> Reply:
+    data = None
+    if file is not None or "source" not in options:
+        data = _table(file)
     with progress_bar() as progress:
-        data = None if file is None and "source" in options else _table(file)
         return call(client, data, progress=progress, **options)
 
 
@@ -35,21 +36,25 @@ def _predict(client: Client, file: str | None, csv: bool, **options: Any) -> Res
         if not csv:
             return client.predict(_table(file), progress=progress, **options)
         pieces = client.predict_csv(_table(file), progress=progress, noted=show_code, **options)
-        return chain([next(pieces)], pieces)
+        first = next(pieces)  # a refusal must come before the output file is opened
+        return chain([first], pieces)
 
 
 def _evaluate(client: Client, file: str | None, **options: Any) -> Reply:
+    if not file:
+        return client.evaluate(**options)
     with progress_bar() as progress:
-        return client.evaluate(file and _table(file), progress=progress, **options)
+        return client.evaluate(_table(file), progress=progress, **options)
 
 
 def _models(client: Client, model: str | None = None) -> Reply:
     if model:
         return client.versions(model)
-    pages = [client.models()]
-    while pages[-1].next:
-        pages.append(client.models(offset=pages[-1].next))
-    models = [listed for page in pages for listed in page.models]
+    page = client.models()
+    models = page.models
+    while page.next:
+        page = client.models(offset=page.next)
+        models += page.models
     return Listing(models=models, total=len(models), next=None)
 
 
@@ -60,24 +65,31 @@ def _export(client: Client, **options: Any) -> Result:
 def _table(file: str | None) -> Any:
     if file is None and sys.stdin.isatty():
         raise FitlineError("empty_table", "Name a file, or pipe a table to standard input.")
-    return sys.stdin.buffer if file in (None, "-") else file
+    if file in (None, "-"):
+        return sys.stdin.buffer
+    return file
 
 
-_COMMANDS: dict[str, tuple[Callable[..., Result], type[schemas.Options]]] = {
-    "train": (partial(_learn, Client.train), schemas.TrainOptions),
-    "update": (partial(_learn, Client.update), schemas.UpdateOptions),
-    "predict": (_predict, schemas.PredictOptions),
-    "evaluate": (_evaluate, schemas.EvaluateOptions),
-    "summary": (Client.summary, schemas.SummaryOptions),
-    "models": (_models, schemas.Options),
-    "promote": (Client.promote, schemas.Promotion),
-    "delete": (Client.delete, schemas.Deletion),
-    "export": (_export, ExportOptions),
+class _Command(NamedTuple):
+    run: Callable[..., Result]
+    options: type[schemas.Options]
+
+
+_COMMANDS = {
+    "train": _Command(partial(_learn, Client.train), schemas.TrainOptions),
+    "update": _Command(partial(_learn, Client.update), schemas.UpdateOptions),
+    "predict": _Command(_predict, schemas.PredictOptions),
+    "evaluate": _Command(_evaluate, schemas.EvaluateOptions),
+    "summary": _Command(Client.summary, schemas.SummaryOptions),
+    "models": _Command(_models, schemas.Options),
+    "promote": _Command(Client.promote, schemas.Promotion),
+    "delete": _Command(Client.delete, schemas.Deletion),
+    "export": _Command(_export, ExportOptions),
 }
 
 
 def declare(name: str, parser: ArgumentParser) -> None:
-    schema = _COMMANDS[name][1]
+    schema = _COMMANDS[name].options
     parser.allow_abbrev = False
     parser.set_defaults(run=partial(_run, name))
     if issubclass(schema, schemas.Posting):
@@ -103,7 +115,9 @@ def _flag(field: FieldInfo) -> dict[str, Any]:
         return flag | {"action": BooleanOptionalAction}
     if get_origin(kind) is list:
         return flag | {"action": "append", "help": flag["help"] + " Repeat it for each."}
-    return flag | {"metavar": "|".join(get_args(kind))} if get_origin(kind) is Literal else flag
+    if get_origin(kind) is Literal:
+        return flag | {"metavar": "|".join(get_args(kind))}
+    return flag
 
 
 def _run(
@@ -118,12 +132,14 @@ def _run(
     if name == "predict":
         arguments["csv"] = not (json or on_screen)
         _check_apart(arguments["file"], output)
-    if name == "export" and output and (ending := output.suffix[1:].lower()) in _FORMATS:
-        arguments.setdefault("format", ending)
+    if name == "export" and output:
+        extension = output.suffix.removeprefix(".").lower()
+        if extension in _FORMATS:
+            arguments.setdefault("format", extension)
     if on_screen and arguments.get("format") == "onnx":
         raise FitlineError("binary_output", "ONNX is not text. Add --output FILE.")
     with Client(url, api_key) as client:
-        result = _COMMANDS[name][0](client, **arguments)
+        result = _COMMANDS[name].run(client, **arguments)
         if not isinstance(result, Reply):
             _write(result or (), output)
         elif json:
@@ -133,12 +149,20 @@ def _run(
 
 
 def _check_apart(file: str | None, output: Path | None) -> None:
-    if output and output.is_file():
-        source = os.fstat(0) if file is None or file == "-" else Path(file).stat()
-        if os.path.samestat(source, output.stat()):
-            raise FitlineError("invalid_option", "--output is the input file. Name another.")
+    """Refuse to write over the table that is being read."""
+    if output is None or not output.is_file():
+        return
+    if file is None or file == "-":
+        source = os.fstat(sys.stdin.fileno())
+    else:
+        source = Path(file).stat()
+    if os.path.samestat(source, output.stat()):
+        raise FitlineError("invalid_option", "--output is the input file. Name another.")
 
 
 def _write(pieces: Iterable[bytes], output: Path | None) -> None:
-    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
+    if output is None:
+        sys.stdout.buffer.writelines(pieces)
+        return
+    with output.open("wb") as file:
         file.writelines(pieces)

@@ -12,6 +12,9 @@ from ..client.bodies import Progress
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
     """Only for a terminal, and only once there is progress to report."""
+    if not sys.stderr.isatty():
+        yield None
+        return
     with ExitStack() as stack:
 
         @cache
@@ -32,4 +35,4 @@ def progress_bar() -> Iterator[Progress | None]:
         def report(stage: str, share: float) -> None:
             started()(description=stage, completed=share)
 
-        yield report if sys.stderr.isatty() else None
+        yield report

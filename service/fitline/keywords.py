@@ -1,0 +1,131 @@
+"""The routes' options as keyword arguments, for type checkers and editors.
+
+`make keywords` writes this file from options.py, which describes each option.
+"""
+
+from collections.abc import Iterable
+from typing import Literal, TypedDict
+
+Several = str | float | Iterable[str | float]
+
+
+class Reading(TypedDict, total=False):
+    delimiter: str | None
+    decimal: Literal[".", ","] | None
+    header: bool | None
+    day_first: bool | None
+    missing_values: Several | None
+    sheet: str | int | None
+    charset: str | None
+
+
+class Named(TypedDict, total=False):
+    model: str | None
+
+
+class Pinned(Named, total=False):
+    version: int | None
+
+
+class Fitting(TypedDict, total=False):
+    target: str | None
+    features: Several | None
+    ignore: Several | None
+    categorical: Several | None
+    weight: str | None
+    method: Literal["normal_equation", "gradient_descent", "ridge", "lasso"] | None
+    degree: int | Literal["auto"] | None
+    max_degree: int | None
+    interactions: bool | None
+    l2: float | Literal["auto"] | None
+    l1: float | Literal["auto"] | None
+    learning_rate: float | Literal["auto"] | None
+    iterations: int | None
+    tolerance: float | None
+    scaling: Literal["standard", "range", "none"] | None
+    intercept: bool | None
+    encoding: Literal["auto", "drop_first", "one_hot"] | None
+    max_levels: int | None
+    missing: Literal["impute", "drop", "error"] | None
+    test_size: float | None
+    shuffle: bool | None
+    seed: int | None
+    folds: int | None
+    refit: bool | None
+
+
+class Publishing(TypedDict, total=False):
+    activate: bool | None
+
+
+class Posting(Reading, total=False):
+    pass
+
+
+class Sourcing(Posting, total=False):
+    source: str | None
+
+
+class TrainOptions(Sourcing, Publishing, Fitting, Named, total=False):
+    pass
+
+
+class UpdateOptions(Sourcing, Publishing, Pinned, total=False):
+    pass
+
+
+class EvaluateOptions(Posting, Pinned, total=False):
+    pass
+
+
+class PredictOptions(Posting, Pinned, total=False):
+    interval: float | None
+    interval_kind: Literal["prediction", "confidence"] | None
+    explain: bool | None
+    strict: bool | None
+
+
+class ResidualOptions(Posting, Pinned, total=False):
+    limit: int | None
+
+
+class SummaryOptions(Pinned, total=False):
+    level: float | None
+
+
+class CurveOptions(Pinned, total=False):
+    learning_rate: float | Literal["auto"] | None
+    iterations: int | None
+
+
+class SurfaceOptions(CurveOptions, total=False):
+    x: str | None
+    y: str | None
+    points: int | None
+    theta: Several | None
+
+
+class ExportOptions(Pinned, total=False):
+    max_gaps: int | None
+
+
+class PreviewOptions(Posting, total=False):
+    ignore: Several | None
+    categorical: Several | None
+
+
+class Page(TypedDict, total=False):
+    limit: int | None
+    offset: int | None
+
+
+class Deletion(TypedDict, total=False):
+    version: int | None
+
+
+class Lookup(TypedDict, total=False):
+    version: int | None
+
+
+class Promotion(TypedDict, total=False):
+    version: int | None
