@@ -267,12 +267,27 @@ class Listing(Reply):
     next: int | None = Field(description="The next page's `offset`.")
 
 
+class ColumnPreview(Reply):
+    """A column's values, as they were read. Dates are in days since 1970-01-01."""
+
+    name: str
+    first: list[float | str | None]
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+    levels: int | None = None
+    boolean: bool = Field(False, description="Its levels are yes and no, so it can be the target.")
+
+
 class Preview(Reply):
     rows: int
     table: Report
     first: dict[str, list[float | str | None]] = Field(
         description="The usable columns' first values, as they were read."
     )
+    columns: list[ColumnPreview] = Field(description="Those that were left out come last.")
+    time: str | None = Field(description="The column that `time=auto` would take.")
+    group: str | None = Field(description="The column that `group=auto` would take.")
     notes: list[Note]
 
 

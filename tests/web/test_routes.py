@@ -20,6 +20,17 @@ def test_a_preview_says_how_a_table_is_read_and_stores_nothing(server):
     assert server.http.get("/models").json() == before
 
 
+def test_a_preview_gives_ranges_and_shows_the_columns_that_are_left_out(server):
+    rows = [f"c{i % 25},2025-01-{i % 28 + 1:02},{i}%,{('no', 'Yes')[i % 2]}" for i in range(75)]
+    reply = preview(server, "\n".join(["customer_id,day,share,paid", *rows])).json()
+    columns = {column["name"]: column for column in reply["columns"]}
+    assert (reply["time"], reply["group"]) == ("day", "customer_id")
+    assert [columns["share"][key] for key in ("low", "high", "unit")] == [0, 0.74, "%"]
+    assert columns["day"]["high"] - columns["day"]["low"] == 27
+    assert columns["customer_id"]["first"] == ["c0", "c1", "c2", "c3", "c4"]
+    assert [name for name in columns if columns[name]["boolean"]] == ["paid"]
+
+
 @pytest.mark.parametrize("content", ["1,5\n2,7\n4,6\n", "a,y\n1,5\n2,7\n4,6\n", "[[1,5],[3,7]]"])
 def test_a_preview_names_the_columns_as_training_does(server, api, content):
     names = [column["name"] for column in preview(server, content).json()["table"]["columns"]]

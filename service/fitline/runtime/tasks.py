@@ -24,9 +24,10 @@ def update(context: Context, post: Post) -> replies.Trained:
 
 
 def preview(context: Context, post: Post) -> replies.Preview:
-    from ..usecases import preview
+    from .preview import preview
 
-    return preview.preview(context, post)
+    asked, payload = post.open(options.PreviewOptions, context.settings)
+    return preview(payload.table(asked), asked)
 
 
 def predict(context: Context, post: Post, form: str) -> tuple[dict[str, str], bytes | Path]:
