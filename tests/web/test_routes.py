@@ -31,6 +31,11 @@ def test_a_preview_gives_ranges_and_shows_the_columns_that_are_left_out(server):
     assert [name for name in columns if columns[name]["boolean"]] == ["paid"]
 
 
+def test_a_date_that_training_would_not_use_cannot_fail_a_preview(server):
+    reply = preview(server, "when,x\n01/03/2025,1\n02/03/2025,5\n").json()
+    assert reply["columns"][-1]["first"] == ["01/03/2025", "02/03/2025"]
+
+
 @pytest.mark.parametrize("content", ["1,5\n2,7\n4,6\n", "a,y\n1,5\n2,7\n4,6\n", "[[1,5],[3,7]]"])
 def test_a_preview_names_the_columns_as_training_does(server, api, content):
     names = [column["name"] for column in preview(server, content).json()["table"]["columns"]]

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ..errors import FitlineError
 from ..options import PreviewOptions
 from ..replies import ColumnPreview, Preview
 from ..tables import Column, Dataset, Labels, Table
@@ -70,11 +72,11 @@ def _left_out(table: Table, dataset: Dataset) -> list[ColumnPreview]:
         source = table.open(expected)
         return replace(source, parts=source.parts[:1])
 
-    wanted = {*texts, *dates}
-    others = [each["name"] for each in dataset.report["columns"] if each["name"] not in wanted]
-    start = replace(table, open=first_part).survey(
-        target=None, ignore=others, categorical=texts, dates=True
-    )
+    survey = partial(replace(table, open=first_part).survey, target=None, features=texts + dates)
+    try:
+        start = survey(categorical=texts)
+    except FitlineError:  # a date that cannot be read matters only once training uses it
+        start = survey(categorical=texts + dates)
     columns = list(_columns(start))
     if start.rows == dataset.rows:
         return columns
