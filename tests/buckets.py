@@ -24,6 +24,7 @@ from tests.servers import free_port
 
 BUCKET = "fitline"
 KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
+ERRORS = {403: b"AccessDenied", 503: b"SlowDown"}
 _prefixes = itertools.count()
 
 
@@ -115,7 +116,12 @@ class _Forward(BaseHTTPRequestHandler):
             link.close()
 
         self.server.requests.append((self.command, self.path))
-        if self.server.fault(self.command, self.path, deliver):
+        fault = self.server.fault(self.command, self.path, deliver)
+        if fault in ERRORS:
+            self.send_response(fault)
+            self.end_headers()
+            self.wfile.write(b"<Error><Code>%s</Code></Error>" % ERRORS[fault])
+        if fault:
             return
         deliver()
         reply, content = replies[-1]
@@ -126,13 +132,21 @@ class _Forward(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_PUT = do_POST = do_DELETE = forward
+    def log_message(self, *_):
+        pass
+
+    do_HEAD = do_GET = do_PUT = do_POST = do_DELETE = forward
+
+
+class _Relay(ThreadingHTTPServer):
+    request_queue_size = 256
 
 
 @contextmanager
 def relay():
-    """Set its `fault(method, path, deliver)`: a true result hangs up with no answer."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Forward) as server:
+    """Set its `fault(method, path, deliver)`: a result in ERRORS is answered as S3 would, and any
+    other true result hangs up with no answer."""
+    with _Relay(("127.0.0.1", 0), _Forward) as server:
         server.fault, server.requests = lambda *_: False, []
         server.env, server.target = variables(server.server_port), seaweed().port
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

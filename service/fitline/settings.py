@@ -8,9 +8,13 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .limits import MIB, Limits
 
+PATH_PREFIX = re.compile(r"(/[\w~-][\w.~-]*)*/?", re.ASCII)
+
 
 def _split(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return value
 
 
 def _key(key: SecretStr, others: ValidationInfo) -> SecretStr:
@@ -28,6 +32,13 @@ def _origin(origin: str) -> str:
     return origin.lower().removesuffix("/")
 
 
+def _prefix(prefix: str) -> str:
+    if not PATH_PREFIX.fullmatch(prefix):
+        raise ValueError("a path prefix is like /fitline or /tools/fitline")
+    return prefix.removesuffix("/")
+
+
+Prefix = Annotated[str, AfterValidator(_prefix)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 Origins = Annotated[
@@ -47,6 +58,7 @@ class Settings(BaseSettings, Limits):
     no_auth: bool = Field(False, description="Listen beyond loopback with no key.")
     allowed_hosts: Names = Field([], description="With no key: host names besides localhost.")
     cors_origins: Origins = Field([], description="Origins whose pages may call the service.")
+    root_path: Prefix | None = Field(None, description="Path prefix that a proxy strips.")
     access_log: bool = Field(False, description="Also log successful predictions and probes.")
     data_root: str | None = Field(None, description="Folder or S3 prefix that `source` may read.")
     dask_scheduler: str | None = Field(None, description="Dask scheduler that reads a `source`.")

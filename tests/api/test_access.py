@@ -14,6 +14,7 @@ CHANGING = {
     ("POST", "/preview"),
     ("PUT", "/models/{name}/live"),
     ("DELETE", "/models/{name}"),
+    ("POST", "/jobs"),
     ("DELETE", "/jobs/{id}"),
 }
 

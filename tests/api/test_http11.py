@@ -4,10 +4,12 @@ import gzip
 import re
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
+from fitline.api.http11 import MAX_PIPELINED
 from tests.api.rigs import MIB, Wire, frozen, head, line, post, problem, slope, task_workers, until
 from tests.servers import Api, running
 
@@ -100,15 +102,42 @@ def test_an_idle_connection_and_a_long_wait_for_the_server_are_no_stalls(strict)
         head("GET", "/models/\xff"),
         head("GET", "/models?" + "a=1&" * 20_000),
         head("GET", "/models", long="a" * 2 * MIB),
+        head("GET", "/models", long="a" * 70_000),
+        b"GET /models HTTP/1.1\r\n" + b"a: b\r\n" * 200,  # refused before its end
         head("POST", "/predict", content_length=-1),
         head("POST", "/predict", content_length="9" * 30),
         head("POST", "/predict", transfer_encoding="chunked") + b"zz\r\n",
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_is_not_http_gets_400(server, request_):
     with Wire(server, request_) as wire:
         assert problem(wire.reply()) == (400, "bad_request")
+
+
+def test_a_long_url_and_many_long_headers_are_read(server):
+    headers = {f"h{number}": "a" * 500 for number in range(120)}
+    with Wire(server, head("GET", "/healthz?" + "a" * 60_000, **headers)) as wire:
+        assert wire.reply().status_code == 200
+
+
+@pytest.mark.parametrize(("sent", "answered"), [(40, 40), (2000, MAX_PIPELINED + 1)])
+def test_pipelined_requests_are_answered_up_to_a_limit(server, sent, answered):
+    requests = head("GET", "/healthz") * (sent - 1) + head("GET", "/healthz", connection="close")
+    with Wire(server, requests) as wire, wire.makefile("rb") as stream:
+        replies = stream.read().split(b"HTTP/1.1 ")[1:]
+    assert [reply[:3] for reply in replies] == [b"200"] * answered
+    assert b"connection: close" in replies[-1]
+
+
+def test_a_pipelined_request_may_have_a_large_body(server, api):
+    api.train(line(2))
+    requests = post(f"/predict?model={api.model}", line(1, rows=MIB // 2)) + post(
+        f"/evaluate?model={api.model}", line(2, rows=MIB // 2), connection="close"
+    )
+    with Wire(server) as wire, wire.makefile("rb") as stream, ThreadPoolExecutor() as thread:
+        thread.submit(wire.sendall, requests)
+        assert stream.read().count(b"HTTP/1.1 200") == 2
 
 
 def test_an_offer_of_http_2_is_declined_and_the_body_still_read(server, api):

@@ -7,6 +7,7 @@ import pytest
 from fitline.replies import Job
 from fitline.runtime.ledger import KEEP_SECONDS, SILENCE_SECONDS, Ledger
 from fitline.store import Store
+from tests.api.rigs import are_gone
 from tests.buckets import eventually
 from tests.servers import Api, running
 
@@ -127,7 +128,9 @@ def test_a_job_beats_while_its_server_lives_and_fails_once_it_is_silent(server, 
         fitting(api, job := start(doomed, api, **ENDLESS))
         beat = ledger.look(job[6:]).beat
         eventually(lambda: ledger.look(job[6:]).beat > beat)
+        [worker] = psutil.Process(doomed.process.pid).children()
         doomed.process.kill()
+        eventually(lambda: are_gone([worker]))  # although it was busy
     backdate(server, job, SILENCE_SECONDS)
     assert read(api, job)["error"]["code"] == "worker_died"
     assert api.http.delete(job).json()["state"] == "failed"

@@ -1,9 +1,10 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from fitline.errors import FitlineError
-from fitline.store import Store
+from fitline.store import Store, bucket
 from tests.buckets import relay, seaweed
 
 
@@ -102,8 +103,9 @@ def test_a_write_that_may_have_been_built_on_is_reported_and_not_made_again(netw
     assert [store.load("m", version)["n"] for version in store.index("m").versions] == [1, 2]
 
 
-def test_a_write_that_lands_after_its_failure_finds_its_file(network):
-    store, late = Store(seaweed().new_url()), []
+def test_a_write_that_lands_after_its_failure_finds_its_file(network, monkeypatch):
+    monkeypatch.setattr(bucket, "WRITE_RETRY_SECONDS", 0)
+    store, late = Store(seaweed().new_url(), retry_seconds=0.3), []
 
     def hold_back(method, path, deliver):
         if held := method == "PUT" and path.endswith("index.json"):
@@ -124,3 +126,50 @@ def test_a_missing_bucket_and_wrong_keys_are_named(network, monkeypatch):
     with pytest.raises(FitlineError, match="SignatureDoesNotMatch") as refusal:
         Store(seaweed().new_url()).backend.check()
     assert "127.0.0.1" not in refusal.value.detail
+
+
+def test_keys_are_removed_only_while_the_guard_is_unchanged(store):
+    backend = store.backend
+    for key in ("guarded/guard", "guarded/a", "guarded/b"):
+        backend.swap(key, None, b"1")
+    assert not backend.remove_while("guarded/guard", b"0", ["guarded/a"])
+    assert backend.read("guarded/a") == b"1"
+    assert backend.remove_while("guarded/guard", b"1", ["guarded/a", "guarded/b", "guarded/none"])
+    assert backend.find("guarded/*") == ["guarded/guard"]
+
+
+@pytest.mark.parametrize("methods", [["PUT"], ["GET", "PUT"]])
+def test_throttling_is_waited_out_with_growing_pauses(network, methods):
+    backend, end = Store(seaweed().new_url()).backend, time.monotonic() + 1
+    network.fault = lambda method, *_: method in methods and time.monotonic() < end and 503
+    assert backend.swap("throttled/key", None, b"a")
+    assert backend.read("throttled/key") == b"a"
+    assert [method for method, _ in network.requests].count("PUT") < 8
+
+
+def test_a_denied_write_is_not_retried_and_names_its_cause(network):
+    network.fault = lambda method, *_: method == "PUT" and 403
+    with pytest.raises(FitlineError, match="AccessDenied"):
+        Store(seaweed().new_url()).backend.swap("denied/key", None, b"a")
+    assert [method for method, _ in network.requests].count("PUT") == 1
+
+
+def test_only_the_folders_that_a_wildcard_looks_into_are_listed(network):
+    url = seaweed().new_url()
+    for key in ("a/index.json", "a/1.joblib", "b/1.joblib", "b/deep/er/1.joblib", "top"):
+        seaweed().client(url).put(key, b"-")
+    store = Store(url)
+
+    def listings(pattern):
+        network.requests.clear()
+        found = store.backend.find(pattern)
+        paths = [path for _, path in network.requests if "list-type" in path]
+        assert all("delimiter" in path for path in paths) or "**" in pattern
+        return sorted(found), len(paths)
+
+    assert listings("top") == (["top"], 0)
+    assert listings("a/none") == listings("a") == ([], 0)
+    assert listings("*/index.json") == (["a/index.json"], 1)
+    assert listings("b/*") == (["b/1.joblib"], 1)
+    assert listings("[ab]/*.joblib") == (["a/1.joblib", "b/1.joblib"], 3)
+    assert listings("b/**/*.joblib") == (["b/1.joblib", "b/deep/er/1.joblib"], 1)

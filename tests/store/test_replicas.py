@@ -1,10 +1,14 @@
 """Replicas on a bucket that goes away."""
 
 import signal
-from contextlib import contextmanager
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from tests.api.rigs import Wire, head, logged
 from tests.buckets import eventually, relay, seaweed
 from tests.servers import Api, running
 
@@ -56,14 +60,16 @@ def test_replicas_predict_and_stay_ready_while_s3_is_stopped(replicas):
 def test_what_needs_the_store_fails_clearly_in_an_outage(replicas, network):
     api = Api(replicas[0].http, "cut")
     api.train(LINE)
-    with cut(network):
-        replies = [
-            api.http.post("/predict?model=cut", json=[{"x": 1}]),
-            api.http.post("/train", json={"data": LINE}, headers={"Prefer": "respond-async"}),
-            api.http.put("/models/cut/live", json={"version": 1}),
-            api.http.delete("/models/cut"),
-            api.http.get("/models"),
+    with cut(network), ThreadPoolExecutor(5) as threads:
+        job = {"json": {"data": LINE}, "headers": {"Prefer": "respond-async"}}
+        calls = [
+            threads.submit(api.http.post, "/predict?model=cut", json=[{"x": 1}]),
+            threads.submit(api.http.post, "/train", **job),
+            threads.submit(api.http.put, "/models/cut/live", json={"version": 1}),
+            threads.submit(api.http.delete, "/models/cut"),
+            threads.submit(api.http.get, "/models"),
         ]
+        replies = [call.result() for call in calls]
     assert {(r.status_code, r.json()["code"]) for r in replies} == {(503, "store_unavailable")}
     assert api.predict({"x": 1})["version"] == 1
 
@@ -117,3 +123,43 @@ def test_a_job_that_ends_in_an_outage_waits_for_the_store(replicas, network):
     eventually(lambda: len(refused()) > 20)
     network.fault = lambda *_: False
     assert eventually(lambda: other.get(job.headers["Location"]).json()["result"])["version"] == 1
+
+
+def test_a_probe_overtakes_requests_that_hang_on_s3(replicas, network):
+    server, release, start = replicas[0], threading.Event(), len(network.requests)
+    server.http.get("/readyz").raise_for_status()
+    network.fault = lambda method, path, _: "/hung/" in path and not release.wait(60)
+    with ExitStack() as stack:
+        stack.callback(release.set)
+        request = head("GET", "/models/hung/versions")
+        wires = [stack.enter_context(Wire(server, request)) for _ in range(24)]
+        eventually(lambda: sum("/hung/" in path for _, path in network.requests[start:]) >= 24)
+        assert server.http.get("/readyz").status_code == 200
+        assert not any(wire.answered() for wire in wires)
+
+
+def test_the_log_gives_the_cause_that_s3_gave(replicas, network):
+    network.fault = lambda method, *_: method == "PUT" and 403
+    try:
+        replicas[0].http.post("/train", json={"data": LINE}, headers={"X-Request-ID": "denied"})
+    finally:
+        network.fault = lambda *_: False
+    assert "AccessDenied" in logged(replicas[0], "denied")["cause"]
+
+
+def test_a_job_outlasts_an_outage_of_its_source_and_of_its_store(network):
+    root, outages = seaweed().new_url(), {}
+
+    def away_at_first(method, path, _):
+        place = next((each for each in ("/line.csv", "/away/") if each in path), None)
+        return place and time.monotonic() < outages.setdefault(place, time.monotonic() + 3)
+
+    seaweed().client(root).put("line.csv", b"x,y\n1,2\n2,4\n3,6\n")
+    with running(seaweed().new_url(), network.env, data_root=root) as server:
+        network.fault = away_at_first
+        path = "/train?model=away&source=line.csv"
+        job = server.http.post(path, headers={"Prefer": "respond-async"}).headers["Location"]
+        eventually(lambda: server.http.get(job).json()["state"] not in ("queued", "running"))
+        network.fault = lambda *_: False
+        assert server.http.get(job).json()["state"] == "succeeded"
+        assert len(outages) == 2

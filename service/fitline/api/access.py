@@ -20,50 +20,57 @@ Headers = dict[bytes, bytes]
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        self._full, self._read = _bytes(settings.api_key), _bytes(settings.read_key)
-        self._hosts = {_name(host) for host in settings.allowed_hosts}
+        self._api_key = _bytes(settings.api_key)
+        self._read_key = _bytes(settings.read_key)
+        self._hosts = {_without_port(host) for host in settings.allowed_hosts}
         self._origins = {origin.encode() for origin in settings.cors_origins}
-        self._is_ours = lru_cache(maxsize=64)(self._judge_host)
+        self._is_known_host = lru_cache(maxsize=64)(self._knows_host)
 
     def check(self, method: str, path: str, headers: Headers) -> None:
         if path in PROBES:
             return
-        if self._full or self._read:
+        if self._api_key or self._read_key:
             self._check_key(method, path, headers)
         else:
             self._check_site(method, path, headers)
 
     def _check_key(self, method: str, path: str, headers: Headers) -> None:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        token = token.strip() if scheme.lower() == b"bearer" else b""
-        if token and hmac.compare_digest(token, self._full):
+        token = token.strip()
+        if scheme.lower() != b"bearer":
+            token = b""
+        if token and hmac.compare_digest(token, self._api_key):
             return
         reads = method == "GET"
         if reads and _PAGES.fullmatch(path):
             return
-        if not token or not hmac.compare_digest(token, self._read):
+        if not token or not hmac.compare_digest(token, self._read_key):
             raise FitlineError("unauthorized", "Send a valid key, as 'Authorization: Bearer KEY'.")
         if not reads and not (method == "POST" and _READING_POSTS.fullmatch(path)):
             raise FitlineError("forbidden", "This key may only read and predict. Use the API key.")
 
     def _check_site(self, method: str, path: str, headers: Headers) -> None:
-        """With no key, being on this machine is the credential, and a browser lends it to any
-        page. Refuse what another site's page sends, directly or through a name that it rebinds."""
-        host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
-        if not self._is_ours(host):
+        """With no key, anything on this machine may call, and that includes any page in a browser.
+        So refuse what another site's page sends, directly or through DNS rebinding."""
+        host = headers.get(b"host", b"localhost")
+        origin = headers.get(b"origin")
+        if not self._is_known_host(host):
             detail = "This Host is not known here. Add it to allowed_hosts, or set an API key."
             raise FitlineError("forbidden", detail)
         if origin is not None:
-            foreign = origin.partition(b"://")[2] != host and not self._origins & {origin, b"*"}
+            allowed = origin in self._origins or b"*" in self._origins
+            foreign = origin.partition(b"://")[2] != host and not allowed
         else:
             foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
         if foreign and not _follows_link(method, path, headers):
             detail = "A page on another site sent this. To allow it, add it to cors_origins."
             raise FitlineError("forbidden", detail)
 
-    def _judge_host(self, host: bytes) -> bool:
-        name = _name(host.decode("latin-1"))
-        return bool(self._hosts & {name, "*"} or _UNREGISTRABLE.fullmatch(name))
+    def _knows_host(self, host: bytes) -> bool:
+        name = _without_port(host.decode("latin-1"))
+        if name in self._hosts or "*" in self._hosts:
+            return True
+        return _UNREGISTRABLE.fullmatch(name) is not None
 
 
 def _follows_link(method: str, path: str, headers: Headers) -> bool:
@@ -72,7 +79,7 @@ def _follows_link(method: str, path: str, headers: Headers) -> bool:
     return method == "GET" and whole_page and bool(_PAGES.fullmatch(path))
 
 
-def _name(host: str) -> str:
+def _without_port(host: str) -> str:
     return re.sub(r":[0-9]*$", "", host.lower())
 
 

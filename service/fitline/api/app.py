@@ -39,6 +39,7 @@ def create_app(settings: Settings) -> ASGIApp:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sweep()
         reserve_disk()
+        service.start()
         yield
         await service.close()
 
@@ -55,7 +56,9 @@ def create_app(settings: Settings) -> ASGIApp:
 
     failures = (FitlineError, HTTPException, ClientDisconnect, Exception)
     # The front checks keys; this only gives the page its Authorize button.
-    bearer = [Depends(HTTPBearer(auto_error=False))] if settings.keyed else []
+    bearer = []
+    if settings.keyed:
+        bearer.append(Depends(HTTPBearer(auto_error=False)))
     app = FastAPIOffline(
         title="fitline",
         version=version("fitline"),
@@ -75,7 +78,12 @@ def create_app(settings: Settings) -> ASGIApp:
 
 
 def _methods(path: str) -> str:
-    """Starlette would name those of the path's first route alone."""
-    routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
-    methods = {m for r in routes if r.path_regex.match(path) for m in r.methods or ()} or {"GET"}
-    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+    """The methods that a path takes. Starlette would name only those of its first route."""
+    methods: set[str] = set()
+    for module in _ROUTES:
+        for route in module.router.routes:
+            if isinstance(route, Route) and route.path_regex.match(path):
+                methods.update(route.methods or ())
+    if not methods or "GET" in methods:  # any other path is one of FastAPI's own pages
+        methods.update(["GET", "HEAD"])
+    return ", ".join(sorted(methods))

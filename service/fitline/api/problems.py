@@ -63,7 +63,8 @@ def as_error(error: Exception) -> FitlineError:
 
 def problem(scope: Scope, cause: Exception) -> Response:
     error = as_error(cause)
-    scope["fitline.error"], status = error.code, STATUS.get(error.code, 422)
+    scope["fitline.error"] = FitlineError(error.code, error.detail)  # which keeps no frame alive
+    status = STATUS.get(error.code, 422)
     headers = _HEADERS.get(status)
     if scope["path"].startswith("/v2"):  # the Open Inference Protocol has a form of its own
         return Response(orjson.dumps({"error": str(error)}), status, headers, "application/json")

@@ -19,12 +19,15 @@ from uvicorn.supervisors import Multiprocess
 
 from ..errors import FitlineError
 from ..limits import MIB
-from ..runtime.memory import reuse_memory
+from ..runtime.allocator import reuse_memory
 from ..runtime.scratch import held_folder
 from ..settings import Settings
 from ..store import Store
 from .http11 import Connection
 
+# A proxy must be the one to close an idle connection, or it may send a request into one that is
+# closing. Caddy keeps one for 120 s, and Google's load balancers for 600 s.
+KEEP_ALIVE_SECONDS = 620
 _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -38,16 +41,8 @@ def serve(**flags: str) -> None:
     """`flags` are settings as they were typed. They reach each worker through the environment."""
     os.environ.update({f"FITLINE_{name.upper()}": value for name, value in flags.items()})
     settings = _settings()
-    if not (_is_loopback(settings.host) or settings.keyed or settings.no_auth):
-        detail = (
-            f"Anyone who can reach {settings.host} could use and delete models. Set "
-            "FITLINE_API_KEY, or pass --no-auth if something else guards the service."
-        )
-        raise FitlineError("no_key", detail)
-    root = settings.data_root
-    if root and not root.startswith("s3://") and not Path(root).is_dir():
-        raise FitlineError("invalid_setting", f"--data-root {root!r} is not a folder.")
-    Store(settings.store).backend.check()
+    _check(settings)
+    Store(settings.store).backend.create()
     config = uvicorn.Config(
         f"{__name__}:application",
         factory=True,
@@ -60,7 +55,7 @@ def serve(**flags: str) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=75,  # longer than proxies keep a connection idle
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     if settings.workers == 1:
         with suppress(KeyboardInterrupt):
@@ -83,7 +78,8 @@ def application() -> ASGIApp:
 
     logging.captureWarnings(True)
     threading.excepthook = _log_thread_failure
-    if supervisor := multiprocessing.parent_process():
+    supervisor = multiprocessing.parent_process()
+    if supervisor:
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
     reuse_memory(4 * MIB)
     app = create_app(Settings())
@@ -108,9 +104,22 @@ def _settings() -> Settings:
         return Settings()
     except ValidationError as failure:
         error = failure.errors(include_input=False)[0]  # the input may be a key
-    name, reason = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+    name = str(error["loc"][0])
+    reason = error["msg"].removeprefix("Value error, ")
     detail = f"--{name.replace('_', '-')} (FITLINE_{name.upper()}) is not valid: {reason}."
     raise FitlineError("invalid_setting", detail)
+
+
+def _check(settings: Settings) -> None:
+    if not (_is_loopback(settings.host) or settings.keyed or settings.no_auth):
+        detail = (
+            f"Anyone who can reach {settings.host} could use and delete models. Set "
+            "FITLINE_API_KEY, or pass --no-auth if something else guards the service."
+        )
+        raise FitlineError("no_key", detail)
+    root = settings.data_root
+    if root and not root.startswith("s3://") and not Path(root).is_dir():
+        raise FitlineError("invalid_setting", f"--data-root {root!r} is not a folder.")
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,33 +1,68 @@
-"""What the routes of one serving process share."""
+"""What the routes of one serving process share. Each kind of work has room of its own."""
+
+import asyncio
+from contextlib import suppress
 
 from starlette.requests import Request
 
+from ..errors import FitlineError
 from ..runtime.cache import Cache
+from ..runtime.cgroup import Cgroup
 from ..runtime.ledger import Ledger
 from ..runtime.pool import Pool
+from ..runtime.threads import Threads
 from ..settings import Settings
 from ..store import Store
 from .background import Jobs
 
 SCORERS = 2  # workers for files and curves, apart from training so that neither waits for the other
+STORE_THREADS = 64
+STORE_WAIT_SECONDS = 1  # for one of those threads
+CLEANING_SECONDS = 3600
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings.store)
+        self.store_threads = Threads(STORE_THREADS, STORE_WAIT_SECONDS)
+        self._probe_threads = Threads(4, STORE_WAIT_SECONDS)
         self.models = Cache(self.store, settings.max_cache_bytes)
         self.trainers = Pool(settings, self.models, settings.max_trainings)
         self.scorers = Pool(settings, self.models, SCORERS)
         self.light = Pool(settings, self.models, SCORERS)  # so small files overtake large ones
-        self.jobs = Jobs(Ledger(self.store.backend), self.trainers, self.models)
+        self._pools = (self.trainers, self.scorers, self.light)
+        self._ledger = Ledger(self.store.backend)
+        self.jobs = Jobs(self._ledger, self.trainers, self.models)
+        self._chores: list[asyncio.Task[None]] = []
+
+    def start(self) -> None:
+        self._chores.append(asyncio.create_task(self._clean_store()))
+        cgroup = Cgroup.killed_whole()
+        if cgroup:
+            self._chores.append(asyncio.create_task(cgroup.guard(self._pools)))
+
+    async def check_store(self) -> None:
+        await self._probe_threads.run(self.store.backend.check)
 
     async def close(self) -> None:
         await self.jobs.finish()
+        for chore in self._chores:
+            chore.cancel()
         self.models.close()
-        await self.trainers.close()
-        await self.scorers.close()
-        await self.light.close()
+        for pool in self._pools:
+            await pool.close()
+
+    async def _clean_store(self) -> None:
+        """Remove what interrupted deletions left, and expired jobs: now, and then every hour."""
+        while True:
+            with suppress(FitlineError):
+                await self.store_threads.run(self.store.backend.check)
+                for name in await self.store_threads.run(self.store.names):
+                    with suppress(FitlineError):  # one damaged index must not stop the rest
+                        await self.store_threads.run(self.store.finish_deletion, name)
+                await self.store_threads.run(self._ledger.sweep)
+            await asyncio.sleep(CLEANING_SECONDS)
 
 
 def service_of(request: Request) -> Service:

@@ -12,11 +12,14 @@ import orjson
 import prometheus_client as prometheus
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from ..errors import FitlineError
 from ..runtime.pipe import trace
 
 prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
 METHODS = frozenset({"GET", "POST", "PUT", "DELETE", "OPTIONS"})
 SERIES_BYTES = 2**18  # room for over a thousand series
+# Failures of what lies around the service. Their details name a cause, and quote no request.
+_OUTSIDE_FAILURES = frozenset({"store_unavailable", "cluster_unavailable"})
 _REQUESTS = prometheus.Counter(
     "fitline_requests", "Requests answered.", ["route", "method", "status", "code"]
 )
@@ -57,6 +60,13 @@ def metrics() -> bytes:
     return prometheus.generate_latest(registry)
 
 
+def failure_fields(error: FitlineError) -> dict[str, Any]:
+    """What the log may say of a failure."""
+    if error.code in _OUTSIDE_FAILURES:
+        return {"error": error.code, "cause": error.detail}
+    return {"error": error.code}
+
+
 def log(level: str, **fields: Any) -> None:
     with suppress(OSError):  # a full disk must not fail a request for want of a log line
         os.write(2, orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}) + b"\n")
@@ -66,7 +76,8 @@ class LogHandler(logging.Handler):
     """Puts libraries' messages in the same form."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        error = record.exc_info[1] if record.exc_info else None
-        extra = {"trace": trace(error)} if error else {}
         message = record.getMessage().partition("\n")[0]  # asyncio goes on to quote values
-        log(record.levelname.lower(), message=message, **extra)
+        fields: dict[str, Any] = {"message": message}
+        if record.exc_info and record.exc_info[1]:
+            fields["trace"] = trace(record.exc_info[1])
+        log(record.levelname.lower(), **fields)

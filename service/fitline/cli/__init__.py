@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "Write a model as JSON, SQL or ONNX.",
 }
 REFUSED, UNAVAILABLE = 1, 3  # argparse exits with 2
+BROKEN_PIPE = 141  # 128 + SIGPIPE, a signal that Windows lacks
 
 
 def main() -> None:
@@ -40,7 +41,7 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:  # as after `| head`; Python would complain again on its way out
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
+        sys.exit(BROKEN_PIPE)
     except OSError as error:
         sys.exit(f"fitline: {error}")
 

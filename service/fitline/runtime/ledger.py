@@ -12,6 +12,7 @@ import orjson
 
 from ..errors import FitlineError
 from ..replies import Trained
+from ..store import Store
 from ..store.backend import Backend
 from .context import Context, Post, Training
 
@@ -23,7 +24,7 @@ UPLOADING = "uploading"  # the stage of a reserved job, until its table has arri
 _FOLDER = "_jobs/"  # no model's name starts with _
 _ID = re.compile("[0-9a-f]{32}")
 # Where each stage starts and ends, in rough proportion to its time on a large CSV file.
-_SPANS = {
+_STAGES = {
     "reading": (0, 0.6),
     "counting": (0.6, 0.65),
     "encoding": (0.65, 0.7),
@@ -52,9 +53,12 @@ class Record:
         return self.state not in ("queued", "running")
 
     def at(self, stage: str, share: float) -> "Record":
-        start, end = _SPANS[stage]
+        start, end = _STAGES[stage]
         progress = max(self.progress, round(start + share * (end - start), 3))
         return replace(self, state="running", stage=stage, progress=progress)
+
+    def storing(self) -> "Record":
+        return replace(self.at("storing", 0), committed=True)
 
     def succeeded(self, result: dict[str, Any]) -> "Record":
         return replace(self, state="succeeded", stage=None, progress=1, result=result)
@@ -68,7 +72,8 @@ class Ledger:
     """Every change is one atomic swap, and the first end that a job comes to is final."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend, self._last_outage = backend, 0.0
+        self._backend = backend
+        self._last_outage = 0.0
 
     def open(self, stage: str | None = None) -> Record:
         now = time.time()
@@ -102,9 +107,13 @@ class Ledger:
         return self.change(job, abandoned)
 
     def change(self, job: str, change: Callable[[Record], Record]) -> Record:
+        """Apply a change to a job that has not ended, and return the record as it then stands."""
         while True:
             old, before = self._read(job)
-            if before.ended or (after := change(before)) == before:
+            if before.ended:
+                return before
+            after = change(before)
+            if after == before:
                 return before
             after = replace(after, beat=time.time())
             if self._backend.swap(_FOLDER + job, old, orjson.dumps(after)):
@@ -122,11 +131,12 @@ class Ledger:
             time.sleep(0.5)
 
     def look(self, job: str) -> Record:
-        return self.change(job, self._unless_silent)
+        return self.change(job, self._fail_if_silent)
 
     def cancel(self, job: str) -> Record:
         def cancelled(record: Record) -> Record:
-            if (record := self._unless_silent(record)).ended or record.committed:
+            record = self._fail_if_silent(record)
+            if record.ended or record.committed:
                 return record
             return replace(record, state="cancelled", stage=None)
 
@@ -135,33 +145,35 @@ class Ledger:
     def sweep(self) -> None:
         """Remove expired records. An id starts with its time, so young ones need not be read."""
         oldest = f"{_FOLDER}{int(time.time() - KEEP_SECONDS):08x}"
-        with suppress(FitlineError):
-            for key in self._backend.find(_FOLDER + "*"):
-                if key < oldest and not _parse(self._backend.read(key)):
-                    self._backend.remove(key)
+        for key in self._backend.find(_FOLDER + "*"):
+            if key < oldest and not _parse(self._backend.read(key)):
+                self._backend.remove(key)
 
     def _read(self, job: str) -> tuple[bytes | None, Record]:
+        data = None
         try:
-            data = self._backend.read(_FOLDER + job) if _ID.fullmatch(job) else None
+            if _ID.fullmatch(job):
+                data = self._backend.read(_FOLDER + job)
         except FitlineError:
             self._last_outage = time.time()
             raise
-        if record := _parse(data):
+        record = _parse(data)
+        if record:
             return data, record
         detail = "There is no such job. A job is kept for a day after it ends."
         raise FitlineError("job_not_found", detail)
 
-    def _unless_silent(self, record: Record) -> Record:
-        """Silence proves nothing about a time when the store could not be reached."""
+    def _fail_if_silent(self, record: Record) -> Record:
+        """Fail a job whose heartbeat has stopped. Time in an outage of the store does not count."""
         if record.stage == UPLOADING:  # no process runs it yet
             return record
         if time.time() - max(record.beat, self._last_outage) < SILENCE_SECONDS:
             return record
-        detail = "The process running this job died. " + (
-            "It may have stored its version first: see the model's versions."
-            if record.committed
-            else "It stored nothing. Send it again."
-        )
+        detail = "The process running this job died. "
+        if record.committed:
+            detail += "It may have stored its version first: see the model's versions."
+        else:
+            detail += "It stored nothing. Send it again."
         return record.failed(FitlineError("worker_died", detail))
 
 
@@ -180,9 +192,10 @@ def run_job(context: Context, job: str, task: Training, post: Post) -> Trained:
     def progress(stage: str, share: float) -> None:
         if stage == "storing":
             ledger = Ledger(context.store.backend)
-            if ledger.insist(job, lambda r: replace(r.at(stage, share), committed=True)).ended:
+            if ledger.insist(job, Record.storing).ended:
                 raise FitlineError("cancelled", "The job was cancelled.")
         context.progress(stage, share)
 
     progress("reading", 0)
-    return task(replace(context, progress=progress), post)
+    patient_store = Store(context.settings.store, retry_seconds=OUTAGE_SECONDS)
+    return task(replace(context, store=patient_store, progress=progress), post)

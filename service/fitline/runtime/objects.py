@@ -8,14 +8,14 @@ from ..errors import FitlineError
 from ..store import s3
 
 # A training has more time to spare than a request to the store has, and more to lose.
-PATIENCE = 15
-RETRIES = 5
+TIMEOUT = 15
+RETRY_SECONDS = 30
 BUFFER = 2**16  # a file's head or footer in one request
 
 
 @dataclass(frozen=True)
 class Object:
-    """It holds no keys: each process that reads it uses its own."""
+    """An object as it was when listed. It holds no keys: each reading process uses its own."""
 
     root: str
     name: str
@@ -23,12 +23,12 @@ class Object:
     tag: str | None
 
     def open(self) -> IO[bytes]:
-        return io.BufferedReader(_Ranges(self), BUFFER)
+        return io.BufferedReader(_RangeReader(self), BUFFER)
 
     def fetch(self, start: int, stop: int) -> bytes:
         with s3.explained("The data root"):
             try:
-                client = s3.connect(self.root, PATIENCE, RETRIES)
+                client = s3.connect(self.root, TIMEOUT, RETRY_SECONDS)
                 reply = client.get(
                     self.name, options={"range": (start, stop), "if_match": self.tag}
                 )
@@ -40,13 +40,16 @@ class Object:
 
 def find_objects(root: str, pattern: str) -> list[Object]:
     with s3.explained("The data root"):
-        listed = s3.glob(s3.connect(root, PATIENCE, RETRIES), pattern)
+        listed = s3.glob(s3.connect(root, TIMEOUT, RETRY_SECONDS), pattern)
     return [Object(root, item["path"], item["size"], item["e_tag"]) for item in listed]
 
 
-class _Ranges(io.RawIOBase):
+class _RangeReader(io.RawIOBase):
+    """Each read is one request for a range of bytes."""
+
     def __init__(self, source: Object) -> None:
-        self._source, self._at = source, 0
+        self._source = source
+        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -55,10 +58,12 @@ class _Ranges(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if (at := offset + (0, self._at, self._source.size)[whence]) < 0:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._source.size}
+        position = origins[whence] + offset
+        if position < 0:
             raise ValueError("a position before the file's start")
-        self._at = at
-        return at
+        self._position = position
+        return position
 
     def readinto(self, buffer: Any) -> int:
         data = self._take(len(buffer))
@@ -69,7 +74,9 @@ class _Ranges(io.RawIOBase):
         return self._take(self._source.size)
 
     def _take(self, count: int) -> bytes:
-        stop = min(self._at + count, self._source.size)
-        data = self._source.fetch(self._at, stop) if self._at < stop else b""
-        self._at += len(data)
+        stop = min(self._position + count, self._source.size)
+        if stop <= self._position:
+            return b""
+        data = self._source.fetch(self._position, stop)
+        self._position += len(data)
         return data

@@ -4,9 +4,16 @@ import pickle
 import traceback
 from typing import Any
 
+from ..errors import FitlineError
+
 
 class WorkerBug(Exception):
     """An unexpected error in a task; its argument is the trace."""
+
+
+def out_of_memory() -> FitlineError:
+    detail = "The service ran out of memory for this request. Try fewer terms."
+    return FitlineError("out_of_memory", detail)
 
 
 def frame(message: Any) -> bytes:

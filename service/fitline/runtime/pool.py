@@ -15,8 +15,9 @@ from ..settings import Settings
 from ..usecases.model import Model
 from .cache import Cache
 from .context import Context, Progress
-from .pipe import frame
+from .pipe import frame, out_of_memory
 
+WORKER = f"{__package__}.worker"
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
 TUNING = {
     # numpy and scipy each bring a BLAS, whose idle threads spin against the other's: 2^this cycles.
@@ -34,6 +35,8 @@ class Pool:
         self._settings, self._models, self._slots = settings, models, asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
+        self._running: dict[int, Process] = {}  # by process id
+        self._too_large: set[int] = set()
         self._held: WeakKeyDictionary[Process, Model] = WeakKeyDictionary()
 
     @contextmanager
@@ -63,20 +66,40 @@ class Pool:
         """As `run`, and pass on the progress that the task reports."""
         async with self._slots:
             worker = await self._take()
+            self._running[worker.pid] = worker
             try:
                 kind, value = await self._converse(worker, (task, args, kwargs), progress)
             except BaseException as error:
                 await _stop(worker)
                 if not isinstance(error, OSError | EOFError):
                     raise
+                if worker.pid in self._too_large:
+                    raise out_of_memory() from None
                 detail = "The process working on this request died, perhaps out of memory. Retry."
                 raise FitlineError("worker_died", detail) from None
+            finally:
+                del self._running[worker.pid]
+                self._too_large.discard(worker.pid)
             self._idle[worker] = asyncio.get_running_loop().call_later(
                 IDLE_SECONDS, self._retire, worker
             )
         if kind == "error":
             raise value
         return cast(R, value)
+
+    @property
+    def has_workers(self) -> bool:
+        return bool(self._running or self._idle)
+
+    async def free_memory(self, pid: int) -> bool:
+        """End the worker with this process id, busy or idle. False if it is not this pool's."""
+        if pid in self._running:
+            self._too_large.add(pid)
+        for worker in [*self._running.values(), *self._idle]:
+            if worker.pid == pid:
+                await _stop(worker)
+                return True
+        return False
 
     async def close(self) -> None:
         while self._idle:
@@ -118,7 +141,7 @@ class Pool:
             if worker.returncode is None:
                 return worker
         # -P: nothing in the working directory may stand in for a library.
-        command = (sys.executable, "-P", "-m", f"{__package__}.worker")
+        command = (sys.executable, "-P", "-m", WORKER, str(os.getpid()))
         worker = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=PIPE, limit=2**20, env=TUNING | dict(os.environ)
         )

@@ -19,6 +19,7 @@ SPARE_FILES = os.sysconf("SC_OPEN_MAX") // 16  # that the removal of one folder 
 
 @contextmanager
 def scratch_space() -> Iterator[None]:
+    """Report a full disk as `scratch_full`."""
     try:
         yield
     except OSError as error:
@@ -29,7 +30,7 @@ def scratch_space() -> Iterator[None]:
 
 
 @contextmanager
-def _held(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     """A folder is in use while it is locked, and the system unlocks it when its user dies."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -41,10 +42,11 @@ def _held(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def held_folder() -> Iterator[Path]:
+    """A temporary folder that `sweep` leaves alone for as long as this process lives."""
     with scratch_space():
         folder = Path(tempfile.mkdtemp(prefix=PREFIX))
     try:
-        with _held(folder):
+        with _locked(folder):
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -52,6 +54,7 @@ def held_folder() -> Iterator[Path]:
 
 @asynccontextmanager
 async def scratch_folder() -> AsyncIterator[Path]:
+    """As `held_folder`, for a request on the event loop."""
     with held_folder() as folder:
         try:
             yield folder
@@ -61,7 +64,8 @@ async def scratch_folder() -> AsyncIterator[Path]:
 
 
 def _remove(folder: Path) -> ExitStack:
-    """The names go at once. Freeing a file's space, the slow part, waits until it is closed."""
+    """Remove a folder, but return its files still open. Freeing their space is the slow part, and
+    it happens when they are closed."""
     files = ExitStack()
     with suppress(OSError):
         for path in sorted(folder.iterdir())[:SPARE_FILES]:
@@ -76,6 +80,7 @@ def sweep() -> None:
     """Remove what killed servers left."""
     for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError):
-            if any(folder.iterdir()) or time.time() - folder.stat().st_mtime > NEW_SECONDS:
-                with _held(folder):
+            is_new = time.time() - folder.stat().st_mtime < NEW_SECONDS
+            if any(folder.iterdir()) or not is_new:
+                with _locked(folder):
                     shutil.rmtree(folder)

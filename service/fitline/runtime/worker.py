@@ -2,20 +2,21 @@
 
 import os
 import pickle
-import select
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import FitlineError
-from .memory import reuse_memory
-from .pipe import WorkerBug, frame, trace
+from .allocator import reuse_memory
+from .pipe import WorkerBug, frame, out_of_memory, trace
 from .scratch import scratch_space
 
 INHERITED = 256  # a server opens its socket early, so its descriptor is below this
+ORPHAN_SECONDS = 0.25  # how long a busy worker may outlive its server
 
 
 def _receive(pipe: IO[bytes]) -> Any:
@@ -23,10 +24,10 @@ def _receive(pipe: IO[bytes]) -> Any:
     return pickle.loads(pipe.read(size)) if size else os._exit(0)
 
 
-def _die_with_server() -> None:
-    hang_up = select.poll()
-    hang_up.register(sys.stdin, 0)
-    hang_up.poll()
+def _die_with_server(server: int) -> None:
+    """On Linux and macOS alike, a process gets another parent when its own has died."""
+    while os.getppid() == server:
+        time.sleep(ORPHAN_SECONDS)
     os._exit(0)
 
 
@@ -34,7 +35,7 @@ def _defer_to_server() -> None:
     os.closerange(3, INHERITED)  # uvloop passes on the listening socket, which must close on time
     for number in (signal.SIGINT, signal.SIGTERM):  # the server lets work in flight finish
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with_server, daemon=True).start()
+    threading.Thread(target=_die_with_server, args=[int(sys.argv[1])], daemon=True).start()
     os.nice(10)  # small predictions come first
     with suppress(OSError):  # when Linux runs out of memory, it kills this process first
         Path("/proc/self/oom_score_adj").write_text("1000")
@@ -75,8 +76,7 @@ def main() -> None:
         except FitlineError as error:
             send("error", error)
         except MemoryError:
-            detail = "The service ran out of memory for this request. Try fewer terms."
-            send("error", FitlineError("out_of_memory", detail))
+            send("error", out_of_memory())
         except BaseException as error:  # a panic in a Rust library is no Exception
             send("error", WorkerBug(trace(error)))
         del args, kwargs  # an idle worker holds no table

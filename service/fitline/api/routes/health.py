@@ -1,7 +1,5 @@
 """Routes for whoever runs the service."""
 
-from asyncio import to_thread
-
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import PlainTextResponse
@@ -24,7 +22,7 @@ async def healthz() -> Response:
 @router.get("/readyz", **operation(None, Health))
 async def readyz(request: Request) -> Response:
     """The service can use its store."""
-    await to_thread(service_of(request).store.backend.check)
+    await service_of(request).check_store()
     return respond(Health())
 
 

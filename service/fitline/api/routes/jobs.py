@@ -42,7 +42,8 @@ async def cancel_job(request: Request, id: Id) -> Response:
     """Cancel a job. If the reply's state is `cancelled`, the job has stored nothing."""
     options_of(request, Options)
     for _ in range(STORING_TICKS):
-        if (record := await service_of(request).jobs.cancel(id)).ended:
+        record = await service_of(request).jobs.cancel(id)
+        if record.ended:
             break
         await asyncio.sleep(TICK_SECONDS)
     return job_reply(record)
