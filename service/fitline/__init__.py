@@ -1,4 +1,4 @@
-"""A REST service for linear regression, and its Python `Client`."""
+"""Linear regression: `fit` a model in process, or call a fitline service with a `Client`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .client import AsyncClient, Client
     from .errors import FitlineError
+    from .library import Model, fit, load
 
-__all__ = ["AsyncClient", "Client", "FitlineError"]
-_MODULES = {"AsyncClient": ".client", "Client": ".client", "FitlineError": ".errors"}
+__all__ = ["AsyncClient", "Client", "FitlineError", "Model", "fit", "load"]
+_MODULES = {
+    "AsyncClient": ".client",
+    "Client": ".client",
+    "FitlineError": ".errors",
+    "Model": ".library",
+    "fit": ".library",
+    "load": ".library",
+}
 
 
 def __getattr__(name: str) -> Any:

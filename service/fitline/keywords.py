@@ -66,7 +66,11 @@ class Sourcing(Posting, total=False):
     source: str | None
 
 
-class TrainOptions(Sourcing, Publishing, Fitting, Named, total=False):
+class FitOptions(Posting, Fitting, total=False):
+    pass
+
+
+class TrainOptions(Sourcing, Publishing, FitOptions, Named, total=False):
     pass
 
 

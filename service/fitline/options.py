@@ -140,12 +140,22 @@ class Sourcing(Posting):
     )
 
 
-class TrainOptions(Sourcing, Publishing, Fitting, Named):
+class FitOptions(Posting, Fitting):
+    """How to read a table, and what to learn from it."""
+
+    def fitting(self) -> Fitting:
+        given = Fitting.model_fields.keys() & self.model_fields_set
+        return Fitting(**self.model_dump(include=given))
+
     def check(self) -> Self:
         if "features" in self.model_fields_set and not self.features and self.degree != 0:
             detail = "The option 'features' is empty. Name some, or leave it out to use them all."
             raise FitlineError("invalid_option", detail, option="features")
         return super().check()
+
+
+class TrainOptions(Sourcing, Publishing, FitOptions, Named):
+    pass
 
 
 class UpdateOptions(Sourcing, Publishing, Pinned):
@@ -273,6 +283,13 @@ def parse(schema: type[OptionsT], query: Query, body: Mapping[str, Any] = {}) ->
                 detail = f"The option '{key}' is given twice, with different values. Keep one."
                 raise FitlineError("conflicting_option", detail, option=key)
     return options.check()
+
+
+def plain(value: Any) -> Any:
+    """An option as a Python caller gave it, with any array, set or tuple as a list."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 def check_names(schema: type[Options], names: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from importlib import import_module
 from math import sqrt
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field
+from pydantic import BaseModel, ConfigDict, Field
 
 from .attributes import Note, Report
 from .options import Fitting
@@ -75,7 +75,6 @@ class CrossValidation(Reply):
     std_error: float | None
     folds: int
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
     def rmse(self) -> float | None:
         if self.mse is None:
@@ -91,6 +90,7 @@ class Input(Reply):
     low: float | None = None
     high: float | None = None
     mean: float | None = None
+    unit: str | None = Field(None, description="What was written beside its numbers, such as %.")
     levels: list[str] | None = Field(None, description="The commonest first.")
 
 

@@ -182,7 +182,7 @@ def sealed(document):
         (lambda data: b"", "model_damaged"),
         (lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "model_damaged"),
         (lambda data: pickle.dumps({"format": 1}), "model_damaged"),
-        (lambda data: sealed(pickle.loads(data) | {"format": 2}), "model_too_new"),
+        (lambda data: sealed(pickle.loads(data) | {"format": 3}), "model_too_new"),
     ],
     ids=["half", "one byte short", "empty", "one bit", "not ours", "newer"],
 )

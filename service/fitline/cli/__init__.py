@@ -66,7 +66,7 @@ def _declare(name: str, parser: ArgumentParser) -> None:
 
 
 def _fail(error: FitlineError) -> None:
-    from ..statistics_text import printable
+    from ..display import printable
 
     print(f"fitline: {printable(error.detail)} [{error.code}]", file=sys.stderr)
     if error.is_outage:

@@ -2,22 +2,34 @@
 
 import numpy as np
 
-from .arrays import Array
-from .basis import Basis
+from ..arrays import Array
+from ..terms.polynomial import Polynomial
+from ..terms.term_list import TermList
 
 
-def shares(basis: Basis, beta: Array, means: Array) -> Array:
-    """`beta` split among the features: (columns, features). Written in polynomials less their
-    means, each term of the model belongs to its own features, who share it equally."""
-    degree, powers = basis.shape.degree, basis.powers
-    position = {term: i for i, term in enumerate(basis.monomials.terms)}
-    shift = np.zeros((len(basis.low), degree + 1, degree + 1))
-    for j, k in np.ndindex(len(basis.low), degree):
-        shift[j, 0, k + 1] = means[position[((j, k + 1),)]]
-    there, back = (basis.monomials.combine(np.eye(degree + 1) + s) for s in (shift, -shift))
-    weights = np.concatenate([there @ beta[:powers], beta[powers:]])
-    split = np.zeros((basis.size, len(basis.shape.categorical)))
-    for column, owners in enumerate(basis.owners[1:], 1):
-        split[column, owners] = weights[column] / len(owners)
-    split[:powers] = back @ split[:powers]
+def shares(terms: TermList, beta: Array, means: Array) -> Array:
+    """`beta` split among the features: (columns, features). Written in powers less their `means`,
+    each column belongs to its own features, who share it equally."""
+    powers = slice(terms.polynomial.size)
+    to_centred, from_centred = centring(terms.polynomial, means)
+    weights = beta.copy()
+    weights[powers] = to_centred @ beta[powers]
+    places = {feature: place for place, feature in enumerate(terms.features)}
+    split = np.zeros((terms.size, len(terms.features)))
+    for column, features in enumerate(terms.column_features):
+        for feature in features:
+            split[column, places[feature]] += weights[column] / len(features)
+    split[powers] = from_centred @ split[powers]
     return split
+
+
+def centring(polynomial: Polynomial, means: Array) -> tuple[Array, Array]:
+    """The change of coefficients to products of each feature's powers less their means, and the
+    change back."""
+    monomials, size = polynomial.monomials, polynomial.degree + 1
+    shift = np.zeros((len(polynomial.features), size, size))
+    for monomial, column in monomials.positions.items():
+        if len(monomial) == 1:
+            ((feature, power),) = monomial
+            shift[feature, 0, power] = means[column]
+    return monomials.combine(np.eye(size) + shift), monomials.combine(np.eye(size) - shift)

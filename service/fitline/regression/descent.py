@@ -7,12 +7,12 @@ from math import sqrt
 
 import numpy as np
 
-from .arrays import Array, Index
-from .design import Design, Form, scaled_design
-from .factor import largest_eigenvalue
+from ..arrays import Array, Index
+from .design import Design, ModelSpec, scaled_design
 from .fit import Fit, minimise
 from .penalties import Penalty
 from .summary import Summary
+from .triangular import largest_eigenvalue
 
 CURVE_POINTS = 2000
 BLOWN_UP = 1e12  # a diverging curve ends when the cost has grown this much
@@ -31,9 +31,11 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Descent:
+    """Where a descent ended, the cost at each step, and the `path` of the watched weights."""
+
     fit: Fit
     costs: Array
-    trail: Array
+    path: Array
     rate: float
     safe_rate: float
     minimum: float
@@ -52,12 +54,12 @@ class Objective:
     """J = |a theta - b|^2 / 2 + l1 |w|_1 in the scaled terms; a's last rows are the ridge."""
 
     summary: Summary
-    form: Form
+    spec: ModelSpec
     penalty: Penalty
 
     @cached_property
     def design(self) -> Design:
-        return scaled_design(self.summary, self.form)
+        return scaled_design(self.summary, self.spec)
 
     @cached_property
     def penalised(self) -> Array:
@@ -65,8 +67,9 @@ class Objective:
 
     @cached_property
     def a(self) -> Array:
-        ridge = [np.diag(self.penalty.l2**0.5 * self.penalised)] if self.penalty.l2 else []
-        a: Array = np.vstack([self.design.matrix, *ridge])
+        a = np.ascontiguousarray(self.design.matrix)
+        if self.penalty.l2:
+            a = np.vstack([a, np.diag(sqrt(self.penalty.l2) * self.penalised)])
         return a / sqrt(self.summary.rows)
 
     @cached_property
@@ -81,13 +84,15 @@ class Objective:
 
     @cached_property
     def best(self) -> Fit:
-        return minimise(self.summary, replace(self.form, shortest=False), self.penalty)
+        return minimise(self.summary, replace(self.spec, shortest=False), self.penalty)
 
     @cached_property
     def _best_residual(self) -> Array:
-        ridge = [self.penalty.l2**0.5 * self.penalised * self.best.theta[:, 0]]
-        parts = [self.best.residuals[:, 0], *(ridge if self.penalty.l2 else [])]
-        return np.concatenate(parts) / sqrt(self.summary.rows)
+        residual = self.best.residuals[:, 0]
+        if self.penalty.l2:
+            ridge = sqrt(self.penalty.l2) * self.penalised * self.best.theta[:, 0]
+            residual = np.concatenate([residual, ridge])
+        return residual / sqrt(self.summary.rows)
 
     def cost(self, theta: Array) -> float:
         return self._cost(theta, self.a @ theta - self.b)
@@ -100,22 +105,24 @@ class Objective:
         return np.asarray(self.cost(theta) + smooth + self.penalty.l1 * lasso)
 
     def _cost(self, theta: Array, residual: Array) -> float:
-        lasso = self.penalty.l1 and self.penalty.l1 * abs(theta).dot(self.penalised)
-        return float(residual.dot(residual) / 2 + lasso)
+        cost = residual.dot(residual) / 2
+        if self.penalty.l1:
+            cost += self.penalty.l1 * abs(theta).dot(self.penalised)
+        return float(cost)
 
     def descend(self, schedule: Schedule, watch: Index | None = None) -> Descent:
         """Start from zero. Converged means that the fitted values are within `tolerance`, in
-        standard deviations of the target, of the minimum's. `trail` follows the terms `watch`."""
+        standard deviations of the target, of the minimum's. `path` follows the terms `watch`."""
         rate = schedule.rate or self.safe_rate
         diverged = rate >= 2 * self.safe_rate
-        goal = schedule.tolerance * self.summary.variances[-1] ** 0.5
+        goal = schedule.tolerance * self.summary.target_variance**0.5
         goal += ROUNDING * np.linalg.norm(self.b)
         last = schedule.limit if schedule.steps is None else schedule.steps
-        costs, trail = [], []
+        costs, path = [], []
         for step, (theta, residual) in enumerate(self._iterates(rate, schedule.rate is None)):
             costs.append(self._cost(theta, residual))
             if watch is not None:
-                trail.append(theta[watch])
+                path.append(theta[watch])
             if step == last or schedule.steps is None:
                 miss = residual - self._best_residual
                 converged = bool(miss.dot(miss) <= goal * goal)
@@ -127,21 +134,28 @@ class Objective:
         theta[:1] -= self.design.origin
         # At a rate that converges the cost cannot rise; its last digit can.
         curve = np.array(costs) if diverged else np.minimum.accumulate(costs)
-        fit = Fit(self.design, theta[:, None])
-        minimum = self._cost(self.best.theta[:, 0], self._best_residual)
-        outcome = minimum, converged, diverged and not converged
-        return Descent(fit, curve, np.array(trail), rate, self.safe_rate, *outcome)
+        return Descent(
+            fit=Fit(self.design, theta[:, None]),
+            costs=curve,
+            path=np.array(path),
+            rate=rate,
+            safe_rate=self.safe_rate,
+            minimum=self._cost(self.best.theta[:, 0], self._best_residual),
+            converged=converged,
+            diverged=diverged and not converged,
+        )
 
     def _iterates(self, rate: float, momentum: bool) -> Iterator[tuple[Array, Array]]:
-        a, b, pull = self.a, self.b, rate * self.a.T
+        """Each step's weights and residual, without end."""
+        a, b, to_step = self.a, self.b, rate * self.a.T
         shrink = rate * self.penalty.l1 * self.penalised if self.penalty.l1 else None
 
         def step(theta: Array, residual: Array) -> Array:
-            moved: Array = theta - pull.dot(residual)
+            moved: Array = theta - to_step.dot(residual)
             return moved if shrink is None else moved - moved.clip(-shrink, shrink)
 
         theta = previous = np.zeros(a.shape[1])
-        run = 0
+        run = 0  # steps since the momentum last started
         while True:
             residual = a.dot(theta) - b
             yield theta, residual
@@ -150,5 +164,8 @@ class Objective:
                 trial = step(ahead, a.dot(ahead) - b)
                 if (ahead - trial).dot(ahead + trial - 2 * theta) > 0:
                     run = 0
-            previous, theta = theta, trial if run else step(theta, residual)
-            run += momentum
+            if not run:
+                trial = step(theta, residual)
+            previous, theta = theta, trial
+            if momentum:
+                run += 1

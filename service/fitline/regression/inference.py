@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
-from .arrays import Array
-from .factor import row_squares
+from ..arrays import Array, row_squares
+from ..terms.families import Family
 from .least_squares import Solution
-from .polynomials import Family
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,8 @@ def infer(solution: Solution, estimates: Array, level: float) -> Inference:
     variance = rss / free if free else np.nan
     std_error = np.sqrt(variance * _inverse_diagonal(solution))
     t = estimates / std_error
-    margin = special.stdtrit(free, (1 + level) / 2) * std_error
-    centred = n * summary.variances[-1] or np.nan
+    margin = scipy.special.stdtrit(free, (1 + level) / 2) * std_error
+    centred = n * summary.target_variance or np.nan
     null_rss = centred if design.intercept else design.target @ design.target
     f = (null_rss - rss) / explaining / variance if explaining else np.nan
     mean_weight = summary.weight / n  # designs rescale it to 1; the likelihood does not
@@ -46,14 +45,14 @@ def infer(solution: Solution, estimates: Array, level: float) -> Inference:
     return Inference(
         std_error=std_error,
         t=t,
-        p=2 * special.stdtr(free, -abs(t)),
+        p=2 * scipy.special.stdtr(free, -abs(t)),
         lower=estimates - margin,
         upper=estimates + margin,
         degrees_of_freedom=free,
         sigma=np.sqrt(variance * mean_weight),
         adjusted_r2=1 - variance * (n - design.intercept) / centred,
         f=float(f),
-        f_p=special.fdtrc(explaining, free, f),
+        f_p=scipy.special.fdtrc(explaining, free, f),
         log_likelihood=likelihood,
         aic=2 * rank - 2 * likelihood,
         bic=np.log(n) * rank - 2 * likelihood,
@@ -63,12 +62,12 @@ def infer(solution: Solution, estimates: Array, level: float) -> Inference:
 def variance_inflation(solution: Solution) -> Array:
     """1 / (1 - R^2) of each term on the other kept terms; about zero if there is no intercept."""
     design, summary = solution.design, solution.design.summary
-    basis, factor = summary.basis, summary.factor[:, :-1]
+    polynomial, factor = design.polynomial, summary.factor[:, :-1]
     if design.intercept:
         factor = factor - factor[:, :1] * summary.means[:-1]
         factor[:, 0] = 0
-    change = basis.monomials.change(Family.raw(len(basis.low)), basis.span)
-    terms = (factor[:, : basis.powers] @ change, factor[:, basis.powers :])
+    change = polynomial.monomials.change(Family.raw(len(polynomial.features)), polynomial.span)
+    terms = (factor[:, : polynomial.size] @ change, factor[:, polynomial.size :])
     squares = np.concatenate([row_squares(part.T) for part in terms])[design.columns]
     inflation = squares * (summary.rows / summary.weight) * _inverse_diagonal(solution)
     return np.where(design.columns > 0, inflation, np.nan)

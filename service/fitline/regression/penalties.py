@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.optimize import nnls
+import scipy
 
-from .arrays import Array
+from ..arrays import Array, row_squares
 from .design import Design
-from .factor import MAX_INFLATION, row_squares
+from .triangular import MAX_INFLATION
 
 GRID_POINTS = 50
 SIGN_GUESSES = 12  # a warm start nearly always settles in two or three
@@ -18,6 +17,10 @@ SIGN_GUESSES = 12  # a warm start nearly always settles in two or three
 class Penalty(NamedTuple):
     l1: float = 0.0
     l2: float = 0.0
+
+    @property
+    def applies(self) -> bool:
+        return bool(self.l1 or self.l2)
 
 
 def penalised_path(design: Design, penalties: Sequence[Penalty]) -> Array:
@@ -52,11 +55,14 @@ def l2_grid(design: Design, points: int = GRID_POINTS) -> Array:
 
 def _unevenness(x: Array) -> float:
     """The smallest term's size over the largest's. A grid must reach down to spare the smallest."""
+    if not x.any():
+        return 1.0
     squares = row_squares(x.T)
-    return max(float(squares[squares > 0].min() / squares.max()) ** 0.5, 1e-30) if x.any() else 1.0
+    return max(float(squares[squares > 0].min() / squares.max()) ** 0.5, 1e-30)
 
 
 def _free_of_intercept(design: Design) -> tuple[Array, Array, float]:
+    """The penalised columns, the target less its mean, and that mean."""
     if not design.intercept:
         return design.matrix, design.target, 0.0
     mean = float(design.summary.means[-1])
@@ -64,16 +70,17 @@ def _free_of_intercept(design: Design) -> tuple[Array, Array, float]:
 
 
 def _lasso_path(x: Array, y: Array, bounds: Array, ridges: Array) -> Array:
-    gram, pull = x.T @ x, y @ x
-    path, w = [], np.zeros(len(pull))
+    gram, xy = x.T @ x, y @ x
+    path, w = [], np.zeros(len(xy))
     for bound, l2 in zip(bounds, ridges, strict=True):
-        found = _from_signs(gram + l2 * np.eye(len(w)) if l2 else gram, pull, bound, w)
+        ridged = gram + l2 * np.eye(len(w)) if l2 else gram
+        found = _from_signs(ridged, xy, bound, w)
         w = _from_dual(x, y, bound, l2) if found is None else found
         path.append(w)
     return np.array(path).T
 
 
-def _from_signs(gram: Array, pull: Array, bound: float, w: Array) -> Array | None:
+def _from_signs(gram: Array, xy: Array, bound: float, w: Array) -> Array | None:
     """With the signs known the lasso is a linear system. Guess them from `w`, and correct the
     guess until the optimality conditions hold; None if it does not settle."""
     signs = np.sign(w)
@@ -81,11 +88,11 @@ def _from_signs(gram: Array, pull: Array, bound: float, w: Array) -> Array | Non
         active, w = signs.nonzero()[0], np.zeros(len(w))
         if len(active):
             block = gram[active][:, active]
-            factor, solved, failed = lapack.dposv(block, (pull - bound * signs)[active])
+            factor, solved, failed = scipy.linalg.lapack.dposv(block, (xy - bound * signs)[active])
             if failed or (block.diagonal() > MAX_INFLATION * factor.diagonal() ** 2).any():
                 return None
             w[active] = solved
-        slope = pull - gram @ w
+        slope = xy - gram @ w
         entering = (signs == 0) & (abs(slope) > bound * (1 + 1e-10))  # a tie stays out
         guess = np.where(entering, np.sign(slope), signs * (w * signs > 0))
         if (guess == signs).all():
@@ -99,13 +106,13 @@ def _from_dual(x: Array, y: Array, bound: float, l2: float) -> Array:
     is non-negative least squares, whose multipliers are w's positive and negative parts; it ends
     in finitely many steps however collinear x is."""
     terms, size = x.shape[1], float(np.linalg.norm(y)) or 1.0
-    pull = y @ x
+    xy = y @ x
     if l2:
         x = np.vstack([x, np.sqrt(l2) * np.eye(terms)])
-    limits = np.concatenate([pull - bound, -pull - bound]) / size
+    limits = np.concatenate([xy - bound, -xy - bound]) / size
     system = np.vstack([np.hstack([x, -x]), limits])
     norms = np.sqrt(row_squares(system.T))
     norms[norms == 0] = 1
     last = np.eye(1, len(system), len(system) - 1)[0]
-    parts: Array = nnls(system / norms, last, maxiter=100 * terms)[0] / norms
+    parts: Array = scipy.optimize.nnls(system / norms, last, maxiter=100 * terms)[0] / norms
     return (parts[:terms] - parts[terms:]) * (size / (1 - limits @ parts))

@@ -8,8 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .arrays import Array, Rows
-from .basis import GAP_LEVEL, Basis
+from ..arrays import Array
+from ..terms.encoding import design_matrix
+from ..terms.rows import Rows
+from ..terms.term_list import TermList
 from .least_squares import Solution
 
 Pair: TypeAlias = tuple[Array, Array]
@@ -20,10 +22,10 @@ MAX_CELLS = 300_000  # rows x terms; refinement takes some 30 ns for each
 MAX_CORRECTION = 1e-6
 
 
-def refine(solution: Solution, raw: Array, rows: Rows, fills: Array) -> Array:
+def refine(solution: Solution, raw: Array, rows: Rows) -> Array:
     """One step from the coefficients `raw`, given the rows that were summarised."""
     design, summary = solution.design, solution.design.summary
-    high, low = _columns(summary.basis, rows, fills)
+    high, low = _columns(summary.terms, rows)
     fitted = _sum(_multiply((high, low), (raw[:, None], np.zeros(1))), axis=0)
     residual, error = _two_sum(rows.target, -fitted[0])
     residuals = _two_sum(residual, error - fitted[1])
@@ -36,26 +38,23 @@ def refine(solution: Solution, raw: Array, rows: Rows, fills: Array) -> Array:
     return raw + inverse @ step if small else raw
 
 
-def _columns(basis: Basis, rows: Rows, fills: Array) -> Pair:
-    """The basis's columns as plain powers, (size, n)."""
-    missing = np.isnan(rows.numbers)
-    x = np.where(missing, fills[:, None], rows.numbers)
-    ones = np.ones((1, len(rows)))
-    rungs = [(ones, 0 * ones), (x, np.zeros_like(x))][: basis.shape.degree + 1]
-    while len(rungs) <= basis.shape.degree:
-        rungs.append(_multiply(rungs[-1], rungs[1]))
-    high, low = (np.concatenate(part) for part in zip(*rungs, strict=True))
-    first, *others = basis.monomials.slots
+def _columns(terms: TermList, rows: Rows) -> Pair:
+    """The design matrix, (columns, n), with the polynomial as plain powers."""
+    polynomial = terms.polynomial
+    by_degree = [(np.ones((1, len(rows))), np.zeros((1, len(rows))))]
+    if polynomial.degree:
+        by_degree.append((rows.numbers, np.zeros_like(rows.numbers)))
+    while len(by_degree) <= polynomial.degree:
+        by_degree.append(_multiply(by_degree[-1], by_degree[1]))
+    high, low = (np.concatenate(part) for part in zip(*by_degree, strict=True))
+    first, *others = polynomial.monomials.table_rows
     powers = high[first], low[first]
-    for slot in others:
-        powers = _multiply(powers, (high[slot], low[slot]))
-    flags = np.zeros((basis.size - basis.powers, len(rows)))
-    for j in basis.gaps:
-        flags[basis.indicators[basis.numeric[j], GAP_LEVEL] - basis.powers] = missing[j]
-    for feature, codes, names in zip(basis.categories, rows.codes, rows.levels, strict=True):
-        columns = np.array([basis.indicators.get((feature, name), 0) for name in names])
-        flags[columns[codes] - basis.powers, np.arange(len(rows))] = 1
-    return np.concatenate([powers[0], flags]), np.concatenate([powers[1], 0 * flags])
+    for factor in others:
+        powers = _multiply(powers, (high[factor], low[factor]))
+    if not terms.others:
+        return powers
+    rest = design_matrix(terms, rows)[polynomial.size :]
+    return np.concatenate([powers[0], rest]), np.concatenate([powers[1], np.zeros_like(rest)])
 
 
 def _two_sum(a: Array, b: Array) -> Pair:

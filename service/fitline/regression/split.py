@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Index
+from ..arrays import Index
 from .summary import Summary, merge
 
 HOLD_OUT = 0  # it comes first, and the folds are numbered from 1
@@ -73,8 +73,20 @@ class Parts:
     def whole(self) -> Summary:
         return merge([self.train, self.test]) if self.test else self.train
 
+    @property
+    def degree(self) -> int:
+        """The highest that the summaries hold."""
+        return self.folds[0].terms.polynomial.degree
+
+    def at_degree(self, degree: int) -> "Parts":
+        if degree == self.degree:
+            return self
+        return Parts({part: each.at_degree(degree) for part, each in self.summaries.items()})
+
     @cached_property
     def rounds(self) -> list[tuple[Summary, Summary]]:
         """Cross-validation: all folds but one, and that one. There is none under 3 rows."""
-        folds = self.folds if self.train.rows >= 3 else []
+        if self.train.rows < 3:
+            return []
+        folds = self.folds
         return [(merge(folds[:i] + folds[i + 1 :]), fold) for i, fold in enumerate(folds)]

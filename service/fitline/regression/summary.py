@@ -6,21 +6,24 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, Index, Rows
-from .basis import Basis, Shape, level_order
-from .factor import row_squares, triangular
-from .polynomials import count_monomials
+from ..arrays import Array, Index, row_squares
+from ..terms.encoding import write_columns
+from ..terms.factor import Factor
+from ..terms.formula import entries
+from ..terms.rows import Rows
+from ..terms.term_list import TermList
+from .triangular import triangular
 
-BLOCK_CELLS = 2**22  # bounds the memory that the terms of one block of rows take
+BLOCK_CELLS = 2**22  # bounds the memory that the columns of one block of rows take
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`factor` is any F with F'F = Z'WZ, where Z = [the basis's columns | target - origin] and W
-    holds the rows' weights. Each summary has the range and levels of its own rows alone, so an
+    """`factor` is any F with F'F = Z'WZ, where Z = [the terms' columns | target - origin] and W
+    holds the rows' weights. The terms have the range and levels of these rows alone, so an
     outlier in the hold-out costs the training part no digits."""
 
-    basis: Basis
+    terms: TermList
     factor: Array
     origin: float
     rows: int
@@ -29,6 +32,7 @@ class Summary:
 
     @cached_property
     def weight(self) -> float:
+        """The rows' total weight."""
         return float(self.factor[:, 0] @ self.factor[:, 0])
 
     @cached_property
@@ -38,111 +42,126 @@ class Summary:
 
     @cached_property
     def variances(self) -> Array:
+        """Of each column of Z."""
         return row_squares(self.factor.T - self.means[:, None] * self.factor[:, 0]) / self.weight
 
-    def at_degree(self, degree: int) -> "Summary":
-        """The same rows with the higher terms left out."""
-        if degree == self.basis.shape.degree:
-            return self
-        basis = self.basis.at_degree(degree)
-        factor = np.delete(self.factor, slice(basis.powers, self.basis.powers), axis=1)
-        return replace(self, basis=basis, factor=_compress(factor, basis.groups))
+    @property
+    def target_variance(self) -> float:
+        return float(self.variances[-1])
 
-    def write(self, basis: Basis, origin: float, out: Array) -> None:
-        """Fill `out`, all zeros, with the factor of these rows in a basis that covers ours."""
-        ours, factor = self.basis, self.factor
-        change = basis.monomials.change(basis.family, ours.span)
-        out[:, : basis.powers] = factor[:, : basis.powers] @ change
-        if ours.indicators:
-            out[:, [basis.indicators[key] for key in ours.indicators]] = factor[:, ours.powers : -1]
-        out[:, -1] = factor[:, -1] + (self.origin - origin) * factor[:, 0]
+    def at_degree(self, degree: int) -> "Summary":
+        """The same rows with the higher powers left out."""
+        return self._with_only(self.terms.at_degree(degree))
+
+    def linear(self) -> "Summary":
+        """The same rows with only the features as they are."""
+        return self._with_only(self.terms.linear())
+
+    def _with_only(self, terms: TermList) -> "Summary":
+        if terms.size == self.terms.size:
+            return replace(self, terms=terms) if terms is not self.terms else self
+        kept = np.ones(self.terms.size + 1, bool)
+        kept[terms.polynomial.size : self.terms.polynomial.size] = False
+        wanted = {term.key for term in terms.others}
+        for term, columns in self.terms:
+            kept[columns] = term.key in wanted
+        return replace(self, terms=terms, factor=_compress(self.factor[:, kept], _groups(terms)))
 
 
 def merge(summaries: Sequence[Summary]) -> Summary:
-    """The summary of all their rows together."""
-    if len(summaries) == 1:
-        return summaries[0]
-    basis = Basis.covering([summary.basis for summary in summaries])
+    """The summary of all their rows together: their factors are rewritten in terms that cover
+    them all, stacked, and factored again."""
+    first, *others = summaries
+    if not others:
+        return first
+    terms = first.terms.merged([other.terms for other in others])
     rows = sum(summary.rows for summary in summaries)
-    origin = summaries[0].origin
-    origin += sum((summary.origin - origin) * summary.rows for summary in summaries) / rows
-    stack = np.zeros((sum(len(s.factor) for s in summaries), basis.size + 1), order="F")
+    origin = first.origin + sum((each.origin - first.origin) * each.rows for each in others) / rows
+    stack = np.zeros((sum(len(each.factor) for each in summaries), terms.size + 1), order="F")
     top = 0
     for summary in summaries:
-        summary.write(basis, origin, stack[top : (top := top + len(summary.factor))])
+        bottom = top + len(summary.factor)
+        _rewrite(summary, summary.factor, terms, origin, stack[top:bottom])
+        top = bottom
     log_weight = sum(summary.log_weight for summary in summaries)
     least_weight = min(summary.least_weight for summary in summaries)
-    return Summary(basis, _compress(stack, basis.groups), origin, rows, log_weight, least_weight)
+    return Summary(terms, _compress(stack, _groups(terms)), origin, rows, log_weight, least_weight)
 
 
-def summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
-    """Gaps are set to `fills`."""
-    width = count_monomials(len(fills), shape.degree, shape.interactions)
-    width += sum(sorted(len(set(levels)) for levels in rows.levels)[:-1])
+def _rewrite(summary: Summary, matrix: Array, terms: TermList, origin: float, out: Array) -> None:
+    """Fill `out`, all zeros, with `matrix` changed from the summary's columns to those of `terms`
+    and `origin`."""
+    for columns, own, change in terms.written_in(summary.terms):
+        out[:, columns] = matrix[:, own] if change is None else matrix[:, own] @ change
+    out[:, -1] = matrix[:, -1] + (summary.origin - origin) * matrix[:, 0]
+
+
+def summarise(rows: Rows, terms: TermList) -> Summary:
+    """Of rows whose gaps are filled."""
+    terms = terms.learned(rows)
+    widest = _widest_factor(terms)
+    width = terms.size - (widest.size if widest else 0)
     step = max(BLOCK_CELLS // width, 2 * width)
-    return merge([_summarise(rows[i : i + step], shape, fills) for i in range(0, len(rows), step)])
+    if len(rows) <= step:
+        return _summarise(rows, terms)
+    blocks = (rows[start : start + step] for start in range(0, len(rows), step))
+    return merge([_summarise(block, terms.learned(block)) for block in blocks])
 
 
-def _summarise(rows: Rows, shape: Shape, fills: Array) -> Summary:
-    basis, numbers, flags, codes = _observe(rows, shape, fills)
+def _widest_factor(terms: TermList) -> Factor | None:
+    factors = [term for term in terms.others if isinstance(term, Factor)]
+    return max(factors, key=lambda factor: factor.size, default=None)
+
+
+def _summarise(rows: Rows, terms: TermList) -> Summary:
+    """The widest factor enters through its group means, never as 0/1 columns."""
+    widest = _widest_factor(terms)
+    dense = terms
+    if widest:
+        dense = replace(terms, others=tuple(term for term in terms.others if term is not widest))
     origin = float(rows.target[0] + (rows.target - rows.target[0]).sum() / len(rows))
-    # The widest category enters through its group means, never as 0/1 columns.
-    widest = max(range(len(codes)), key=lambda c: len(basis.levels[c]), default=None)
-    parts = [basis.monomials.evaluate(basis.family.table(numbers, shape.degree)), flags]
-    groups: list[slice] = []
-    for c, levels in enumerate(basis.levels):
-        if c != widest:
-            start = sum(map(len, parts))
-            groups.append(slice(start, start + len(levels)))
-            parts.append(codes[c] == np.arange(len(levels))[:, None])
-    block = np.concatenate([*parts, [rows.target - origin]])
-    means = None if widest is None else _take_group_means(block, codes[widest], rows.weight)
+    block = np.empty((dense.size + 1, len(rows)))
+    block[: dense.polynomial.size] = dense.polynomial.columns(rows.numbers)
+    block[dense.polynomial.size : -1] = 0
+    for term, columns in dense:
+        write_columns(term.formula(), rows, block[columns])
+    block[-1] = rows.target - origin
+
+    if widest:
+        (entry,) = entries(widest.formula(), rows, averages=False)
+        group_means = _take_group_means(block, entry.column, rows.weight, np.array(widest.weights))
     if rows.weight is not None:
         block *= np.sqrt(rows.weight)
-    factor = _compress(block.T, groups)
-    if widest is not None and means is not None:
-        factor = _with_groups(factor, *means, basis.groups[widest].start)
+    factor = _compress(block.T, _groups(dense))
+    if widest:
+        start = next(columns.start for term, columns in terms if term is widest)
+        factor = _with_groups(factor, np.array(widest.weights), group_means, start)
     weight = np.ones(1) if rows.weight is None else rows.weight
-    return Summary(basis, factor, origin, len(rows), np.log(weight).sum(), weight.min())
+    return Summary(terms, factor, origin, len(rows), np.log(weight).sum(), weight.min())
 
 
-def _observe(rows: Rows, shape: Shape, fills: Array) -> tuple[Basis, Array, Array, list[Index]]:
-    """The rows' own basis, their filled numbers, was-missing flags, and codes into its levels."""
-    numbers = rows.numbers
-    low = numbers.min(axis=1)
-    gaps = np.isnan(low).nonzero()[0]
-    flags = np.isnan(numbers[gaps])
-    if len(gaps):
-        numbers = numbers.copy()
-        numbers[gaps] = np.where(flags, fills[gaps, None], numbers[gaps])
-        low = numbers.min(axis=1)
-    levels, codes = [], []
-    for given, names in zip(rows.codes, rows.levels, strict=True):
-        seen = sorted({names[code] for code in np.bincount(given).nonzero()[0]}, key=level_order)
-        position = {level: code for code, level in enumerate(seen)}
-        levels.append(tuple(seen))
-        codes.append(np.array([position.get(name, 0) for name in names])[given])
-    basis = Basis(shape, low, numbers.max(axis=1), tuple(gaps.tolist()), tuple(levels))
-    return basis, numbers, flags, codes
-
-
-def _take_group_means(block: Array, codes: Index, weight: Array | None) -> tuple[Array, Array]:
-    """Centre `block` within each group; returns the groups' weights and means."""
-    totals = np.bincount(codes, weight).astype(float)
-    means: Array = np.array(
-        [np.bincount(codes, z if weight is None else z * weight) for z in block]
-    )
+def _take_group_means(block: Array, group: Index, weight: Array | None, totals: Array) -> Array:
+    """Centre `block` within each group, and return the means, (groups, columns)."""
+    means = np.empty((len(block), len(totals)))
+    for column, values in enumerate(block):
+        means[column] = np.bincount(group, values if weight is None else values * weight)
     means /= totals
-    block -= means.take(codes, axis=1)
-    return totals, means.T
+    block -= means.take(group, axis=1)
+    return means.T
 
 
-def _with_groups(within: Array, totals: Array, means: Array, at: int) -> Array:
-    """Sums of squares split into within and between groups; a group is one weighted row."""
+def _with_groups(within: Array, totals: Array, means: Array, start: int) -> Array:
+    """Sums of squares split into within and between groups, and a group is one weighted row. The
+    groups' own columns are put in at `start`."""
     root = np.sqrt(totals)
     dense = np.vstack([within, root[:, None] * means])
     indicators = np.vstack([np.zeros((len(within), len(root))), np.diag(root)])
-    return np.hstack([dense[:, :at], indicators, dense[:, at:]])
+    return np.hstack([dense[:, :start], indicators, dense[:, start:]])
+
+
+def _groups(terms: TermList) -> list[slice]:
+    """The sets of columns that add up to the constant."""
+    return [columns for term, columns in terms if term.sums_to_one]
 
 
 def _compress(matrix: Array, groups: Sequence[slice]) -> Array:
@@ -151,9 +170,9 @@ def _compress(matrix: Array, groups: Sequence[slice]) -> Array:
         return matrix
     if not groups:
         return triangular(matrix)
-    # A category's columns add up to the constant, which would rule out the fast way: leave its
-    # largest column out, and get it back by subtraction.
-    implied = [g.start + int(row_squares(matrix[:, g].T).argmax()) for g in groups]
+    # A group's dependency would rule out the fast way: leave its largest column out, and get it
+    # back by subtraction.
+    implied = [group.start + int(row_squares(matrix[:, group].T).argmax()) for group in groups]
     kept = np.delete(np.arange(matrix.shape[1]), implied)
     part = triangular(matrix.T[kept].T)
     factor = np.zeros((len(part), matrix.shape[1]), order="F")

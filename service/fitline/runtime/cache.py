@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import FitlineError
+from ..model.fitted import ServedModel
+from ..model.serialisation import read_served
 from ..store import Index, Store, index_key
-from ..usecases.model import Model
 
 OVERHEAD = 2**16  # a small model's Python objects, in bytes
 PER_ITEM = 1000  # and those for each term, level and column
@@ -25,7 +26,7 @@ T = TypeVar("T")
 class _Entry:
     stamp: Hashable
     index: Index
-    models: dict[str, Model] = field(default_factory=dict)  # by the id of the version
+    models: dict[str, ServedModel] = field(default_factory=dict)  # by the id of the version
 
 
 class Cache:
@@ -43,7 +44,7 @@ class Cache:
         self._threads = ThreadPoolExecutor(2 * POLLERS)  # an outage must not tie up the loop's own
         self._follower: asyncio.Task[None] | None = None
 
-    async def get(self, name: str, version: int | None) -> Model:
+    async def get(self, name: str, version: int | None) -> ServedModel:
         while (model := self._current(name, version)) is None:
             other = self._reading.get(name)
             try:
@@ -66,7 +67,7 @@ class Cache:
         if self._follower:
             self._follower.cancel()
 
-    def _current(self, name: str, version: int | None) -> Model | None:
+    def _current(self, name: str, version: int | None) -> ServedModel | None:
         entry = self._entries.get(name)
         if entry is None or entry.stamp != self._store.backend.stamp(index_key(name)):
             return None
@@ -89,7 +90,7 @@ class Cache:
         self._reading[name] = task
         return await asyncio.shield(task)
 
-    async def _load(self, name: str, version: int | None) -> Model:
+    async def _load(self, name: str, version: int | None) -> ServedModel:
         if self._store.backend.remote:
             self._follower = self._follower or asyncio.create_task(self._follow())
         return await self._fetch(await self._renew(name), version)
@@ -111,13 +112,13 @@ class Cache:
                 self._evict(name, key)
         return fresh
 
-    async def _fetch(self, fresh: _Entry, version: int | None) -> Model:
+    async def _fetch(self, fresh: _Entry, version: int | None) -> ServedModel:
         name, number = fresh.index.name, fresh.index.resolve(version)
         key = fresh.index.versions[number]["id"]
         if model := self._entries.get(name, fresh).models.get(key):
             return model
         model = await asyncio.get_running_loop().run_in_executor(
-            self._threads, lambda: Model.restore(name, number, self._store.load(name, number))
+            self._threads, lambda: read_served(self._store.load(name, number), name, number)
         )
         self._entries.setdefault(name, fresh).models[key] = model
         self._sizes[name, key] = size = _size(model)
@@ -145,8 +146,9 @@ class Cache:
                     await self._alone(name, self._renew(name))
 
 
-def _size(model: Model) -> int:
+def _size(model: ServedModel) -> int:
     arrays = [v.nbytes for v in vars(model.predictor).values() if isinstance(v, np.ndarray)]
-    items = len(model.described["table"]["columns"]) + model.predictor.basis.size
-    items += sum(len(column.levels) for column in model.features)
+    arrays.append(model.predictor.gap_estimator.precision.nbytes)
+    items = len(model.description.table.columns) + model.predictor.terms.size
+    items += sum(len(column.levels) for column in model.variables.features)
     return OVERHEAD + PER_ITEM * items + 2 * sum(arrays)  # the predictor derives about as much

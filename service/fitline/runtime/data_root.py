@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ..errors import FitlineError
+from ..model.runner import Runner
 from ..options import Sourcing
 from ..tables import File, LocalFile, Payload, Table, open_files
 from .context import Context
@@ -15,9 +16,9 @@ from .context import Context
 MAX_PATTERN = 1024  # the longest key that S3 allows
 
 
-def open_table(context: Context, asked: Sourcing, payload: Payload) -> tuple[Context, Table]:
+def open_table(context: Context, asked: Sourcing, payload: Payload) -> tuple[Runner, Table]:
     if asked.source is None:
-        return context, payload.table(asked)
+        return context.runner, payload.table(asked)
     settings = context.settings
     if not settings.data_root:
         raise _refusal("source is off. Post the table, or have FITLINE_DATA_ROOT set.")
@@ -29,9 +30,9 @@ def open_table(context: Context, asked: Sourcing, payload: Payload) -> tuple[Con
 
         cluster = Cluster(settings.dask_scheduler)
         table = cluster.adopt(open_files(files, asked, settings), files)
-        return replace(context, map=cluster.map), table
+        return Runner(context.progress, cluster.map), table
     scratch = payload.scratch if _worth_keeping(files, settings.max_upload_bytes) else None
-    return context, open_files(files, asked, settings, scratch)
+    return context.runner, open_files(files, asked, settings, scratch)
 
 
 def _worth_keeping(files: list[File], most: int) -> bool:

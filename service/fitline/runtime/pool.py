@@ -11,10 +11,11 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from ..errors import FitlineError
+from ..model.fitted import ServedModel
+from ..model.runner import Progress
 from ..settings import Settings
-from ..usecases.model import Model
 from .cache import Cache
-from .context import Context, Progress
+from .context import Context
 from .pipe import frame, out_of_memory
 
 WORKER = f"{__package__}.worker"
@@ -37,7 +38,7 @@ class Pool:
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._running: dict[int, Process] = {}  # by process id
         self._too_large: set[int] = set()
-        self._held: WeakKeyDictionary[Process, Model] = WeakKeyDictionary()
+        self._held: WeakKeyDictionary[Process, ServedModel] = WeakKeyDictionary()
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -125,7 +126,7 @@ class Pool:
 
     async def _model_for(
         self, worker: Process, name: str, version: int | None
-    ) -> Model | FitlineError | None:
+    ) -> ServedModel | FitlineError | None:
         """None for the one that it already holds: pickling a large model holds the server up."""
         try:
             model = await self._models.get(name, version)

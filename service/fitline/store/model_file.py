@@ -7,14 +7,11 @@ import zlib
 from contextlib import suppress
 from typing import Any, NoReturn
 
-import orjson
-
 from ..errors import FitlineError
 
-FORMAT = 1
-# What a reader without fitline wants, and the arrays. The rest is JSON, under "details": joblib
-# takes longer over those many small values than a small training takes.
-_APART = ("target", "features", "intercept", "coefficients", "scaler", "predictor", "parts")
+FORMAT = 2
+Document = dict[str, Any]  # its first value is its format's number
+_CHECKSUM_BYTES = 4
 
 
 class _DataOnly(pickle.Unpickler):
@@ -24,27 +21,31 @@ class _DataOnly(pickle.Unpickler):
         raise pickle.UnpicklingError("a model file holds plain data only")
 
 
-def encode(document: dict[str, Any]) -> bytes:
+def load_plain(data: bytes) -> Any:
+    """Unpickle builtins, and nothing else."""
+    return _DataOnly(io.BytesIO(data)).load()
+
+
+def encode(document: Document) -> bytes:
     import joblib
 
     file = io.BytesIO()
-    apart = {key: value for key, value in document.items() if key in _APART}
-    details = orjson.dumps({key: document[key] for key in document if key not in _APART})
-    joblib.dump({"format": FORMAT, **apart, "details": details}, file, protocol=4)
-    file.write(zlib.crc32(file.getbuffer()).to_bytes(4))
-    data = file.getvalue()
-    _DataOnly(io.BytesIO(data)).load()  # a stray numpy value must fail now, not at the next start
-    return data
+    joblib.dump(document, file, protocol=4)
+    file.write(zlib.crc32(file.getbuffer()).to_bytes(_CHECKSUM_BYTES))
+    return file.getvalue()
 
 
-def decode(data: bytes, label: str) -> dict[str, Any]:
-    if (number := _format(data)) > FORMAT:
+def decode(data: bytes, label: str) -> Document:
+    """`label` names the model in a refusal."""
+    checksum = zlib.crc32(memoryview(data)[:-_CHECKSUM_BYTES]).to_bytes(_CHECKSUM_BYTES)
+    number = _format(data)
+    if not number or checksum != data[-_CHECKSUM_BYTES:]:
+        raise damaged(label)
+    if number > FORMAT:
         detail = f"{label} has format {number}, and this fitline reads up to {FORMAT}. Upgrade it."
         raise FitlineError("model_too_new", detail)
-    if number and zlib.crc32(memoryview(data)[:-4]).to_bytes(4) == data[-4:]:
-        with suppress(Exception):  # pickle documents no end to what a bad file may raise
-            document = _DataOnly(io.BytesIO(data)).load()
-            return {**orjson.loads(document.pop("details")), **document}
+    with suppress(Exception):  # pickle documents no end to what a bad file may raise
+        return dict(load_plain(data))
     raise damaged(label)
 
 

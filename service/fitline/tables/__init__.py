@@ -5,7 +5,7 @@ which answers JSON stays light.
 """
 
 from .files.handles import File, LocalFile
-from .files.streams import as_stream
+from .files.streams import as_stream, is_file
 from .formats.detection import from_columns, open_files
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
@@ -41,6 +41,7 @@ __all__ = [
     "as_stream",
     "fold",
     "from_columns",
+    "is_file",
     "level_key",
     "no_rows",
     "open_files",

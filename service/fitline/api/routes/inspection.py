@@ -7,10 +7,11 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import PlainTextResponse
 
 from ... import replies
+from ...display import as_text
+from ...model.evaluate import training_errors
 from ...options import CurveOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
 from ...runtime import tasks
 from ...runtime.context import Context
-from ...statistics_text import render
 from ..messages import options_of, respond
 from ..openapi import operation
 from ..receiving import header
@@ -33,7 +34,7 @@ async def evaluate(request: Request) -> Response:
     """Training, test and cross-validated error."""
     asked = options_of(request, Pinned)
     model = await service_of(request).models.get(asked.model, asked.version)
-    return respond(replies.Evaluation(**model.identity, **model.described))
+    return respond(training_errors(model))
 
 
 @router.get("/summary", **operation(SummaryOptions, replies.Statistics, also=("text/plain",)))
@@ -41,7 +42,9 @@ async def summary(request: Request) -> Response:
     """Coefficients with standard errors and tests, and the likelihood."""
     statistics = await _compute(request, tasks.statistics, SummaryOptions)
     if header(request, b"accept").startswith("text/plain"):
-        return PlainTextResponse(render(statistics), headers={"X-Content-Type-Options": "nosniff"})
+        return PlainTextResponse(
+            as_text(statistics) + "\n", headers={"X-Content-Type-Options": "nosniff"}
+        )
     return respond(statistics)
 
 

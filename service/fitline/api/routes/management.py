@@ -64,7 +64,7 @@ async def describe_model(request: Request, name: Name) -> Response:
     model = await service_of(request).models.get(
         _checked(name), options_of(request, Lookup).version
     )
-    return respond(model.description)
+    return respond(model.trained)
 
 
 @router.get("/models/{name}/versions", **operation(None, History))

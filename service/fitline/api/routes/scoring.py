@@ -12,12 +12,12 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
+from ...model.predict import answer, is_quick, reply
 from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions, check_names, parse
 from ...replies import Predictions, Reply, Residuals, TableScore
-from ...runtime import tasks
+from ...runtime import streaming, tasks
 from ...runtime.context import Context, Post
 from ...tables import Reading, Upload, unpack
-from ...usecases.prediction import answer, is_quick, reply
 from ..messages import ARROW, CSV, JSON, JsonBytes, pairs, query_of, respond
 from ..openapi import HOUSES, operation, table_body
 from ..receiving import Body, header
@@ -27,7 +27,7 @@ router = APIRouter(tags=["Use"])
 _FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
 _OFFER = re.compile(r"([^\s,;]+)(?:[^,]*?;\s*q=(\d(?:\.\d*)?))?[^,]*")
 MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
-_HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
+_HEADERS = {"model": "X-ServedModel", "version": "X-ServedModel-Version", "notes": "X-Table-Notes"}
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
 
@@ -47,7 +47,7 @@ async def predict(request: Request) -> Response:
     async with AsyncExitStack() as stack:
         post = await stack.enter_async_context(_posted(request, body, PredictOptions))
         pool = service.scorers if post.upload.scratch else service.light
-        about, content = await pool.run(tasks.predict, post, _FORMS[media])
+        about, content = await pool.run(streaming.predict, post, _FORMS[media])
         headers = {_HEADERS[key]: value for key, value in about.items() if value}
         if isinstance(content, Path):
             return _Spooled(content, headers, media, stack.pop_all())

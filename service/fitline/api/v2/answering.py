@@ -9,11 +9,11 @@ import orjson
 
 from ...errors import FitlineError
 from ...limits import Limits
+from ...model.fitted import ServedModel
+from ...model.predict import answer, is_quick, reply
 from ...options import Pinned, PredictOptions, parse
 from ...runtime.context import Context
 from ...tables import Batch, Payload, Reading, fold, from_columns, quote
-from ...usecases.model import Model
-from ...usecases.prediction import answer, is_quick, reply
 from .tensors import Inference, Tensor, read_inference
 
 OUTPUT = "predict"  # as MLServer calls it
@@ -24,7 +24,7 @@ Answered = tuple[bytes, list[bytes]]  # the JSON, and the raw tensors that follo
 
 @dataclass(frozen=True)
 class Call:
-    model: Model
+    model: ServedModel
     query: Sequence[tuple[str, str]]
     body: bytes
     json_length: str
@@ -53,8 +53,10 @@ def _open(call: Call, limits: Limits) -> tuple[Inference, PredictOptions]:
     return request, parse(PredictOptions, call.query, ours | call.model.identity)
 
 
-def _batch(model: Model, inputs: list[Tensor], options: PredictOptions, limits: Limits) -> Batch:
-    first, names = inputs[0], (fold(column.name) for column in model.features)
+def _batch(
+    model: ServedModel, inputs: list[Tensor], options: PredictOptions, limits: Limits
+) -> Batch:
+    first, names = inputs[0], (fold(column.name) for column in model.variables.features)
     if len(inputs) == 1 and (first.width > 1 or fold(first.name) not in names):
         payload = Payload({}, limits, None, _rows(first))
         plainly = options.model_fields_set.isdisjoint(Reading.model_fields)
@@ -67,7 +69,7 @@ def _batch(model: Model, inputs: list[Tensor], options: PredictOptions, limits: 
             detail = "Send one [rows, features] tensor, or one [rows, 1] tensor for each name."
             raise FitlineError("invalid_tensor", detail)
         table = replace(from_columns(columns, limits), reading=options)
-    (piece,) = table.conform(model.features).pieces
+    (piece,) = table.conform(model.variables.features).pieces
     return piece.load()
 
 
@@ -78,7 +80,9 @@ def _rows(tensor: Tensor) -> Any:
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
-def _respond(model: Model, request: Inference, batch: Batch, options: PredictOptions) -> Answered:
+def _respond(
+    model: ServedModel, request: Inference, batch: Batch, options: PredictOptions
+) -> Answered:
     result = answer(model, batch, options)
     body = reply(model, result, options)
     tensors = {OUTPUT if k == "predictions" else k: v for k, v in result.columns.items()}

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
+from ...model.fitted import ServedModel
 from ...options import Pinned, parse
-from ...usecases.model import Model
 from ..messages import JSON, JsonBytes, query_of, respond
 from ..receiving import IN_MEMORY, Body, header
 from ..service import service_of
@@ -52,7 +52,7 @@ def _model_route(method: str, tail: str, reply: type, **extra: Any) -> Callable[
     )
 
 
-async def _model(request: Request) -> Model:
+async def _model(request: Request) -> ServedModel:
     asked = parse(Pinned, request.path_params.items())
     return await service_of(request).models.get(asked.model, asked.version)
 
@@ -92,7 +92,7 @@ async def model_metadata(request: Request) -> Response:
         versions=[str(number) for number in index.versions],
         inputs=[
             responses.TensorType(name=c.name, datatype="FP64" if c.kind == "number" else "BYTES")
-            for c in model.features
+            for c in model.variables.features
         ],
         outputs=[responses.TensorType(name=OUTPUT, datatype="FP64")],
     )

@@ -1,1 +1,0 @@
-"""A model in forms that other systems can run: its `Formula` as JSON, SQL or ONNX."""

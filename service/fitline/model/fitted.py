@@ -1,0 +1,72 @@
+"""A trained model."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from ..options import Fitting
+from ..regression.design import ModelSpec
+from ..regression.penalties import Penalty
+from ..regression.predictor import Predictor
+from ..regression.split import Parts
+from ..regression.summary import Summary
+from ..replies import Description, Trained
+from ..tables import Schema
+from ..terms.term_list import TermList
+from .variables import Variables
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServedModel:
+    """All that predicting and exporting need. A model that is in no store has version 0."""
+
+    description: Description
+    variables: Variables
+    predictor: Predictor
+    name: str = "default"
+    version: int = 0
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"model": self.name, "version": self.version}
+
+    @cached_property
+    def trained(self) -> Trained:
+        """The reply to its training."""
+        return Trained(**self.identity, **dict(self.description))
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema(self.variables.features)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the fields go to another process, and none of what is derived from them."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True)
+class Training:
+    """What every curve, statistic and update follows from.
+
+    `options` are as they were given, `auto` and all, and `terms` as they were before they learned
+    from any rows. Two curves are kept as figures, since the summaries cannot give them back: a
+    descent's costs, and the errors at degrees too high to keep summaries of.
+    """
+
+    options: Fitting
+    terms: TermList
+    parts: Parts
+    spec: ModelSpec
+    penalty: Penalty
+    cost_curve: dict[str, Any] | None = None
+    degree_curve: dict[str, Any] | None = None
+
+    @property
+    def served(self) -> Summary:
+        """Of the rows that the served coefficients were fitted to."""
+        return self.parts.whole if self.options.refit else self.parts.train
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel(ServedModel):
+    training: Training

@@ -1,0 +1,213 @@
+"""Predictions for rows, and the notes that they earn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Index
+from ..errors import FitlineError, Note
+from ..options import PredictOptions
+from ..regression.predictor import Doubt, Doubts
+from ..replies import Predictions
+from ..tables import Batch, Dataset, Table
+from .fitted import ServedModel
+from .runner import Runner
+
+MAX_NOTED_ROWS = 100_000  # a note lists no more, so that a huge table's notes stay small
+QUICK_WORK = 2 * 10**8  # multiplications
+QUICK_GAPS = 20  # each may need a regression of its own
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, since 1970
+
+# The code and the message of each doubt's note.
+_NOTES: dict[Doubt, tuple[str, str]] = {
+    "range": ("extrapolation", "'{name}' is outside the range seen in training, {low} to {high}."),
+    "dependency": (
+        "extrapolation",
+        "In training '{name}' followed from the other terms, and here it does not, so the model "
+        "cannot tell its effect.",
+    ),
+    "leverage": (
+        "extrapolation",
+        "Far from the training rows (leverage above 1), where a polynomial can swing wildly.",
+    ),
+    "unseen": ("unseen_level", "A level of '{name}' was not in training; it got the mean effect."),
+    "gap": ("imputed", "A gap in '{name}' was filled from training."),
+    "inferred": ("imputed", "A gap in '{name}' was estimated from the row's other features."),
+}
+
+
+@dataclass(slots=True)
+class Answer:
+    """`columns` and `contributions` hold one value a row; `doubts` count rows from `start`."""
+
+    start: int
+    columns: dict[str, Array]
+    contributions: dict[str, Array]
+    doubts: Doubts
+
+    def __len__(self) -> int:
+        return len(self.columns["predictions"])
+
+
+def is_quick(model: ServedModel, batch: Batch, options: PredictOptions) -> bool:
+    """Whether the answer takes so few milliseconds that the server may work it out itself."""
+    rows, terms = batch.numbers.shape[1], model.predictor.terms
+    if rows == 1:
+        return True
+    dense = terms.polynomial.degree > 1 or options.interval or options.explain
+    width = terms.size if dense else 1 + len(model.predictor.dependents)
+    if rows * terms.size * (width + 50) > QUICK_WORK:
+        return False
+    return rows <= QUICK_GAPS or int(np.count_nonzero(np.isnan(batch.numbers))) <= QUICK_GAPS
+
+
+def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
+    predictor, level = model.predictor, options.interval
+    if level:
+        _check_interval(model, options)
+    prediction = predictor.predict(model.variables.inputs(batch), bool(level), options.explain)
+    values = prediction.values
+    result = Answer(batch.start, {"predictions": values}, {}, prediction.doubts)
+    if level and prediction.leverage is not None and prediction.guessed is not None:
+        kind = options.interval_kind
+        margin = predictor.noise.margin(level, kind, prediction.leverage, prediction.guessed)
+        result.columns |= {"lower": values - margin, "upper": values + margin}
+    if prediction.contributions is not None:
+        by_feature = prediction.contributions.T.copy()
+        result.contributions = dict(zip(model.variables.names, by_feature, strict=True))
+    if prediction.doubts:  # only a row outside the training range can overflow
+        for column in (*result.columns.values(), *result.contributions.values()):
+            require_finite(column, range(batch.start, batch.start + len(values)))
+        if options.strict:
+            _refuse_first_doubt(model, result)
+    return result
+
+
+def answer_table(
+    model: ServedModel, table: Table, options: PredictOptions, runner: Runner, aligned: bool = False
+) -> tuple[Dataset, Iterator[Answer]]:
+    """A piece at a time. Answers that are to be pasted beside the file must be `aligned` with it,
+    so that a blank line has one too."""
+    dataset = table.conform(model.variables.features, map=runner.map, aligned=aligned)
+    return dataset, runner.map(lambda piece: answer(model, piece.load(), options), dataset.pieces)
+
+
+def require_finite(values: Array, rows: range | Index) -> None:
+    finite = np.isfinite(values)
+    if not finite.all():
+        row = int(rows[int(finite.argmin())])
+        detail = f"Row {row} is so far outside the training range that its answer overflows."
+        raise FitlineError("overflow", detail, row=row)
+
+
+def reply(model: ServedModel, result: Answer, options: PredictOptions) -> dict[str, Any]:
+    """`replies.Predictions`, with arrays for its lists."""
+    body: dict[str, Any] = {"model": model.name, "version": model.version, **result.columns}
+    if options.interval:
+        exact = model.predictor.noise.exact
+        body["interval_method"] = "least_squares" if exact else "cross_validation"
+    if options.explain:
+        body |= {"baseline": model.predictor.baseline, "contributions": result.contributions}
+    body["notes"] = [_note(model, *key, rows.tolist()) for key, rows in result.doubts.items()]
+    return body
+
+
+def gather(
+    model: ServedModel, answers: list[Answer], options: PredictOptions, notes: list[Note]
+) -> Predictions:
+    """A table's answers as one result, with the `notes` on reading it."""
+    row_notes, whole = RowNotes(model), Answer(0, {}, {}, {})
+    for each in answers:
+        if each.doubts:
+            row_notes.add(each.doubts, each.start + np.arange(len(each)))
+    for name in answers[0].columns:
+        whole.columns[name] = _listed([each.columns[name] for each in answers])
+    for name in answers[0].contributions:
+        whole.contributions[name] = _listed([each.contributions[name] for each in answers])
+    return Predictions(**reply(model, whole, options) | {"notes": notes + row_notes.notes()})
+
+
+def _listed(arrays: list[Array]) -> Any:
+    values = arrays[0].tolist()
+    for array in arrays[1:]:
+        values += array.tolist()
+    return values
+
+
+class RowNotes:
+    """Gathers the notes of a table's batches."""
+
+    def __init__(self, model: ServedModel) -> None:
+        self._model = model
+        self._rows: dict[tuple[Doubt, str | None], list[int]] = defaultdict(list)
+        self._counts = Counter[tuple[Doubt, str | None]]()
+
+    def add(self, doubts: Doubts, positions: Index) -> None:
+        """`positions` are the batch's rows' places in the table."""
+        for key, rows in doubts.items():
+            room = MAX_NOTED_ROWS - len(self._rows[key])
+            self._rows[key] += positions[rows[:room]].tolist()
+            self._counts[key] += len(rows)
+
+    def notes(self) -> list[Note]:
+        notes = []
+        for key, rows in self._rows.items():
+            note, count = _note(self._model, *key, rows), self._counts[key]
+            if count > MAX_NOTED_ROWS:
+                note["message"] += f" The first {MAX_NOTED_ROWS} of {count} rows are listed."
+            notes.append(note)
+        return notes
+
+
+def codes_by_row(result: Answer) -> list[str | None]:
+    """Each row's note codes, for replies that are tables."""
+    cells: list[str | None] = [None] * len(result)
+    for (reason, _), rows in result.doubts.items():
+        code, _ = _NOTES[reason]
+        for row in rows.tolist():
+            cell = cells[row] or ""
+            if code not in cell:
+                cells[row] = f"{cell} {code}".strip()
+    return cells
+
+
+def _note(model: ServedModel, reason: Doubt, feature: str | None, rows: list[int]) -> Note:
+    code, message = _NOTES[reason]
+    if feature is None:
+        return Note(code=code, message=message, rows=rows)
+    seen = model.description.inputs[model.variables.names.index(feature)]
+    low, high = _spell(seen.low, seen.kind), _spell(seen.high, seen.kind)
+    message = message.format(name=feature, low=low, high=high)
+    return Note(code=code, message=message, column=feature, rows=rows)
+
+
+def _spell(value: float | None, kind: str) -> str:
+    if value is None:
+        return ""
+    if kind == "date" and FIRST_DAY <= value <= LAST_DAY:
+        return str(date(1970, 1, 1) + timedelta(value))
+    return f"{value:.15g}"
+
+
+def _refuse_first_doubt(model: ServedModel, result: Answer) -> None:
+    key = min(result.doubts, key=lambda key: result.doubts[key][0])
+    note, row = _note(model, *key, []), result.start + int(result.doubts[key][0])
+    detail = f"Row {row}: {note['message']} Correct the row, or leave out strict=true."
+    raise FitlineError(note["code"], detail, column=note.get("column"), row=row)
+
+
+def _check_interval(model: ServedModel, options: PredictOptions) -> None:
+    noise = model.predictor.noise
+    if not np.isfinite(noise.variance):
+        detail = "This model has too few rows to estimate its error. Train it on more rows."
+        raise FitlineError("no_interval", detail, option="interval")
+    if options.interval_kind == "confidence" and not noise.exact:
+        detail = (
+            "Only least squares has confidence intervals: a penalty or an unfinished descent "
+            "biases the mean. Ask for interval_kind=prediction."
+        )
+        raise FitlineError("no_interval", detail, option="interval_kind")

@@ -1,0 +1,128 @@
+"""A model as the plain data that its file holds.
+
+`SCHEMA` is the format: each kind of record, and its fields. A record is a dict that names its
+kind. To add a field, give it a default and list it here; records without it then get that default.
+Any other change needs a new format number and a step in `migration.py`.
+"""
+
+import pickle
+from typing import Any, Literal
+
+import numpy as np
+
+from ..options import Fitting
+from ..regression.design import ModelSpec
+from ..regression.imputation import Fills, GapEstimator
+from ..regression.intervals import Noise
+from ..regression.penalties import Penalty
+from ..regression.predictor import Predictor
+from ..regression.split import Parts
+from ..regression.summary import Summary
+from ..replies import Description
+from ..store.model_file import FORMAT, Document, load_plain
+from ..tables import Column
+from ..terms.category import Category
+from ..terms.gap import Gap
+from ..terms.polynomial import Polynomial
+from ..terms.term_list import TermList
+from .fitted import FittedModel, ServedModel, Training
+from .migration import migrate
+from .variables import Variables
+
+SCHEMA: dict[str, tuple[type, str]] = {
+    "variables": (Variables, "features target weight missing"),
+    "column": (
+        Column,
+        "name kind levels decimal grouped unit boolean day_first missing_values local strays",
+    ),
+    "predictor": (
+        Predictor,
+        "terms beta means fills gap_estimator spread leverage_bound max_leverage dependencies "
+        "dependents noise",
+    ),
+    "fills": (Fills, "means"),
+    "gap_estimator": (GapEstimator, "terms precision"),
+    "noise": (Noise, "variance degrees_of_freedom mean_weight exact"),
+    "training": (Training, "options terms parts spec penalty cost_curve degree_curve"),
+    "parts": (Parts, "summaries"),
+    "summary": (Summary, "terms factor origin rows log_weight least_weight"),
+    "spec": (ModelSpec, "degree intercept one_hot scaling shortest"),
+    "penalty": (Penalty, "l1 l2"),
+    "terms": (TermList, "features polynomial others"),
+    "polynomial": (Polynomial, "features degree interactions replaced low high"),
+    "gap": (Gap, "feature"),
+    "category": (Category, "feature levels weights kept pooled"),
+}
+_KINDS = {cls: (kind, fields.split()) for kind, (cls, fields) in SCHEMA.items()}
+_FOR_BARE_JOBLIB = {"target", "features", "intercept", "coefficients", "scaler"}
+_SCALARS = (str, int, bool, float, type(None))
+
+
+def to_document(model: FittedModel) -> Document:
+    """The records are pickled here, since joblib takes longer over their many small values than
+    a small training takes. A server that only predicts never unpickles `training`."""
+    served = {"variables": model.variables, "predictor": model.predictor}
+    return {
+        "format": FORMAT,
+        **model.description.model_dump(include=_FOR_BARE_JOBLIB),
+        "description": model.description.model_dump_json(),
+        "served": pickle.dumps(_write(served), protocol=4),
+        "training": pickle.dumps(_write(model.training), protocol=4),
+    }
+
+
+def read_served(document: Document, name: str, version: int) -> ServedModel:
+    return ServedModel(name=name, version=version, **_served_fields(migrate(document)))
+
+
+def read_fitted(document: Document, name: str = "default", version: int = 0) -> FittedModel:
+    document = migrate(document)
+    training = _read(load_plain(document["training"]))
+    return FittedModel(name=name, version=version, training=training, **_served_fields(document))
+
+
+def _served_fields(document: Document) -> dict[str, Any]:
+    description = Description.model_validate_json(document["description"])
+    return {"description": description, **_read(load_plain(document["served"]))}
+
+
+def _write(value: Any) -> Any:
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        # The layout is kept, since the last digit of a matrix product depends on it.
+        order: Literal["C", "F"] = "C" if value.flags.c_contiguous else "F"
+        data = value.astype("<f8", copy=False).tobytes(order)
+        return {"record": "array", "shape": value.shape, "order": order, "float64": data}
+    if isinstance(value, Fitting):
+        return {"record": "options", **value.model_dump(exclude_unset=True)}
+    if isinstance(value, dict):
+        return {key: _write(item) for key, item in value.items()}
+    if type(value) in (tuple, list):
+        return value if _is_flat(value) else type(value)(map(_write, value))
+    kind, fields = _KINDS[type(value)]
+    return {"record": kind, **{name: _write(getattr(value, name)) for name in fields}}
+
+
+def _read(data: Any) -> Any:
+    if type(data) in (tuple, list):
+        return data if _is_flat(data) else type(data)(map(_read, data))
+    if not isinstance(data, dict):
+        return data
+    kind = data.get("record")
+    if kind == "array":
+        return np.frombuffer(data["float64"], "<f8").reshape(data["shape"], order=data["order"])
+    fields = {name: _read(value) for name, value in data.items() if name != "record"}
+    if kind is None:
+        return fields
+    if kind == "options":
+        return Fitting(**fields)
+    cls, _ = SCHEMA[kind]
+    return cls(**fields)
+
+
+def _is_flat(items: Any) -> bool:
+    """Long lists of levels need no visit one by one."""
+    return set(map(type, items)).issubset(_SCALARS)
