@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 
 .PHONY: serve test lint bench lock keywords
 
-serve: .venv/has-runtime
+serve: .venv/has-onnx
 	$(BIN)/fitline serve $(ARGS)
 
 test: .venv/has-test .venv-clients/ready .venv-generators/ready
@@ -22,7 +22,7 @@ bench: .venv/has-bench .venv-clients/ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Run it after changing an option.
-keywords: .venv/has-runtime
+keywords: .venv/has-onnx
 	$(BIN)/python scripts/type_options.py
 
 # Keeps the pins that still fit; ARGS=--upgrade moves them all. KServe's server, which is never
@@ -37,7 +37,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml locks/fitline.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint locks/fitline.txt --editable '.$(subst [runtime],,[$*])'
+	$(BIN)/pip install --quiet --constraint locks/fitline.txt --editable '.[$*]'
 	touch $@
 
 # MLServer declares Python 3.12 as its last, yet runs on later ones.

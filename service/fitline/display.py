@@ -65,6 +65,8 @@ def _blocks(reply: replies.Reply, brief: bool) -> Iterator[str | Grid]:
             yield _records([reply], "model version rows dropped mse rmse mae r2")
         case replies.Predictions():
             yield _predictions(reply)
+        case replies.Drift():
+            yield from _drift(reply)
         case replies.Listing():
             rows = [(each.model, each.version, each.versions) for each in reply.models]
             yield Grid(["model", "live", "versions"], rows)
@@ -87,6 +89,9 @@ def _trained(model: replies.Trained, brief: bool) -> Iterator[str | Grid]:
         f"{model.target} from {rows.used} rows ({rows.dropped} dropped), {options.method}, "
         f"degree {options.degree}",
     )
+    if model.comparison:
+        outcome = "It is live." if model.live else "It is not live."
+        yield f"{outcome} {model.comparison.message}"
     yield _scores(model)
     terms = [("intercept", model.intercept), *model.coefficients.items()]
     yield Grid(["term", "coefficient"], terms[:BRIEF_TERMS] if brief else terms)
@@ -94,6 +99,14 @@ def _trained(model: replies.Trained, brief: bool) -> Iterator[str | Grid]:
         if len(terms) > BRIEF_TERMS:
             yield f"and {len(terms) - BRIEF_TERMS} more, in `coefficients`"
         yield from map(note_text, model.notes)
+
+
+def _drift(drift: replies.Drift) -> Iterator[str | Grid]:
+    moved = [feature for feature in drift.features if feature.drifted]
+    yield _title(drift, f"{len(moved)} of {len(drift.features)} features have drifted")
+    yield _records(drift.features, "name drifted shift effect")
+    for feature in moved:
+        yield f"{feature.name}: {feature.change}"
 
 
 def _statistics(summary: replies.Statistics) -> Iterator[str | Grid]:

@@ -28,6 +28,7 @@ class Pinned(Named, total=False):
 
 
 class Fitting(TypedDict, total=False):
+    like: int | Literal["live"] | None
     target: str | None
     features: Several | None
     ignore: Several | None
@@ -55,7 +56,11 @@ class Fitting(TypedDict, total=False):
 
 
 class Publishing(TypedDict, total=False):
-    activate: bool | None
+    activate: bool | Literal["if_not_worse"] | None
+
+
+class Likeness(Named, total=False):
+    like: int | Literal["live"] | None
 
 
 class Posting(Reading, total=False):

@@ -12,7 +12,7 @@ import numpy as np
 from . import display, keywords, options, replies
 from .errors import FitlineError
 from .limits import Limits
-from .model import costs, curves, evaluate, predict, statistics, training
+from .model import costs, curves, drift, evaluate, predict, statistics, training
 from .model.export import export
 from .model.fitted import FittedModel
 from .model.runner import Runner
@@ -25,7 +25,7 @@ from .tables import Names, Payload, Reading, is_file, open_table, positional_nam
 ReplyT = TypeVar("ReplyT", bound=replies.Reply)
 _RUNNER = Runner()
 _LIMITS = Limits()
-_FOR_A_SERVICE = ("model", "version", "activate", "source")
+_FOR_A_SERVICE = ("model", "version", "activate", "source", "like")
 _NO_OPTIONS = options.PredictOptions()
 
 
@@ -123,6 +123,12 @@ class Model:
             asked = _parse(options.ResidualOptions, payload.options | given)
             table = payload.table(asked)
             return _as_sent(evaluate.residuals(self._fitted, table, asked.limit, _RUNNER))
+
+    def drift(self, data: Any, **given: Unpack[keywords.Posting]) -> replies.Drift:
+        """Which inputs have moved since training."""
+        with _opened(data, None, self._names, self._limits) as payload:
+            table = payload.table(_parse(options.EvaluateOptions, payload.options | given))
+            return _as_sent(drift.drift(self._fitted, table, _RUNNER))
 
     @np.errstate(all="ignore")
     def summary(self, **given: Unpack[keywords.SummaryOptions]) -> replies.Statistics:

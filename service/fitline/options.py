@@ -30,6 +30,10 @@ Real = Annotated[float, Field(ge=-1e100, le=1e100), BeforeValidator(_plain_numbe
 Weight = Annotated[float, Field(ge=0, le=1e100), BeforeValidator(_plain_number)]
 Positive = Annotated[float, Field(gt=0, le=1e100), BeforeValidator(_plain_number)]
 Level = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_plain_number)]
+Like = Annotated[
+    Version | Literal["live"] | None,
+    Field(description="Start from the options that this version, or `live`, was asked for."),
+]
 
 
 class Options(BaseModel):
@@ -53,6 +57,7 @@ class Pinned(Named):
 class Fitting(Options):
     """What to learn from a table, and how."""
 
+    like: Like = None
     target: str = Field("y", description="The column to predict.")
     features: list[str] = Field([], description="The columns to use; by default all usable ones.")
     ignore: list[str] = Field([], description="Columns to leave out.")
@@ -127,7 +132,13 @@ class Fitting(Options):
 
 
 class Publishing(Options):
-    activate: bool = Field(True, description="Make the new version the live one.")
+    activate: bool | Literal["if_not_worse"] = Field(
+        True, description="Make the new version the live one: always, never, or `if_not_worse`."
+    )
+
+
+class Likeness(Named):
+    like: Like = None
 
 
 class Posting(Reading, Options):

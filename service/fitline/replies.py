@@ -117,8 +117,31 @@ class Description(Scores):
     table: Report = Field(description="How the table was read.")
 
 
+class Comparison(Reply):
+    """Why a version did or did not go live under `activate=if_not_worse`."""
+
+    against: int | None = Field(description="The version that was live.")
+    code: Literal[
+        "first_version",
+        "not_worse",
+        "worse_options",
+        "worse_table",
+        "needs_columns",
+        "other_target",
+        "untested",
+    ]
+    message: str
+    rmse: float | None = Field(None, description="Over the test rows and the folds together.")
+    live_rmse: float | None = Field(None, description="What that was compared with.")
+
+    @property
+    def passed(self) -> bool:
+        return self.code in ("first_version", "not_worse")
+
+
 class Trained(Description, Identity):
-    pass
+    live: bool | None = Field(None, description="Under `if_not_worse`: whether it went live.")
+    comparison: Comparison | None = None
 
 
 class Evaluation(Scores, Identity):
@@ -151,6 +174,23 @@ class Residuals(Identity):
     residuals: list[float]
     leverage: list[float | None]
     x: list[float | None] | None = Field(description="The numeric feature, if there is just one.")
+
+
+class FeatureDrift(Reply):
+    name: str
+    drifted: bool
+    shift: float | None = Field(description="Its largest change, in standard deviations.")
+    effect: float | None = Field(description="How far it moves the mean prediction.")
+    change: str | None = Field(description="What changed, if it has drifted.")
+
+
+class Drift(Identity):
+    rows: int
+    drifted: bool = Field(description="Whether any feature has.")
+    baseline: float = Field(description="The mean prediction in training.")
+    mean_prediction: float | None = Field(description="The baseline plus every feature's effect.")
+    features: list[FeatureDrift] = Field(description="The most shifted first.")
+    notes: list[Note]
 
 
 class CostCurve(Identity):

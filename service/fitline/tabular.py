@@ -23,6 +23,8 @@ def columns_of(reply: replies.Reply) -> Columns:
             return _scores(reply)
         case replies.Statistics():
             return _records(replies.TermRow, reply.terms)
+        case replies.Drift():
+            return _records(replies.FeatureDrift, reply.features)
         case replies.History():
             return _records(replies.Entry, reply.versions)
         case replies.Listing():

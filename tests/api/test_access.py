@@ -10,6 +10,7 @@ FULL, READ, FRIEND = "full-7f3a91", "read-c40e22", "https://friend.example"
 OPEN = {"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
 CHANGING = {
     ("POST", "/train"),
+    ("POST", "/degree-curve"),
     ("POST", "/update"),
     ("POST", "/preview"),
     ("PUT", "/models/{name}/live"),

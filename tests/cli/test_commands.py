@@ -103,6 +103,16 @@ def test_exit_codes_tell_a_refusal_from_an_absent_service(fitline, tmp_path):
     assert "--port" in fitline("serve", "--port", "many", status=1, named=False)[1]
 
 
+def test_a_version_that_stays_out_has_its_own_exit_code(fitline, api):
+    nightly = ["--like", "live", "--activate", "if_not_worse"]
+    assert "version 1" in fitline("train", "--target", "price", "--activate", HOUSES)[0]
+    assert "It is live." in fitline("train", *nightly, HOUSES)[0]
+    assert "It is not live." in fitline("train", HOUSES, *nightly, "--degree", "0", status=4)[0]
+    fitline("train", HOUSES, "--like", "live", "--no-activate")
+    assert api.get("/evaluate")["version"] == 2
+    assert "0 of 4 features have drifted" in fitline("drift", HOUSES)[0]
+
+
 def test_a_closed_pipe_ends_quietly(fitline, api):
     api.train(HOUSES, target="price")
     reader, writer = os.pipe()

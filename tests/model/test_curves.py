@@ -103,6 +103,34 @@ def test_the_learning_curve_refits_on_ever_more_rows(api):
         )
 
 
+def test_every_point_of_the_learning_curve_is_scored_on_the_same_rows(api):
+    frame = table(100)
+    trained = api.train(frame, shuffle=False)
+    folds = np.arange(80).reshape(5, 16)
+    expected = []
+    for count in range(1, 5):
+        errors = []
+        for held, rows in enumerate(folds):
+            others = np.delete(folds, held, axis=0)[:count].ravel()
+            peer = scaled_terms(1, LinearRegression())
+            peer.fit(features(frame.iloc[others]), frame.y[others])
+            errors.append(mse(peer.predict(features(frame))[rows], frame.y[rows]))
+        expected.append(np.mean(errors))
+    curve = api.get("/learning-curve")["cv_mse"]
+    assert curve == approx([*expected, None])
+    assert curve[-2] == approx(trained["cross_validation"]["mse"])
+
+
+@pytest.mark.parametrize("method", ["normal_equation", "gradient_descent", "ridge"])
+def test_a_posted_table_gives_the_degrees_above_the_models_own(api, method):
+    frame = table(100)
+    api.train(frame, method=method)
+    own, higher = api.get("/degree-curve"), api.post("/degree-curve", frame)
+    assert (own["degrees"], higher["degrees"][:3], higher["chosen"]) == ([0, 1], [0, 1, 2], 1)
+    assert higher["cv_mse"][:2] == approx(own["cv_mse"])
+    assert api.get("/evaluate")["version"] == higher["version"] == 1
+
+
 def test_curves_have_nulls_where_nothing_was_held_out(api):
     api.train({"x": [1, 2], "y": [1, 3]})
     for path in ("/degree-curve", "/penalty-curve", "/learning-curve"):

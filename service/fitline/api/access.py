@@ -11,7 +11,7 @@ from ..settings import Settings
 
 PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"})
 _PAGES = re.compile(r"/|/docs|/openapi\.json|/(web|static-offline-docs)/.*")
-_READING_POSTS = re.compile(r"/predict|/evaluate|/residuals|/v2/models/.+/infer")
+_READING_POSTS = re.compile(r"/predict|/evaluate|/residuals|/drift|/v2/models/.+/infer")
 # An address, or a name that nobody can register and so point at this machine.
 _UNREGISTRABLE = re.compile(r"[0-9.]+|\[[0-9a-f:.]+\]|[a-z0-9_-]+|.+\.(localhost|internal)")
 

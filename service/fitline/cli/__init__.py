@@ -13,13 +13,14 @@ COMMANDS = {
     "update": "Make a new version that has also learned from more rows.",
     "predict": "Predict the target of each row.",
     "evaluate": "Show a model's errors, from training or on a labelled table.",
+    "drift": "Say which inputs have moved since training.",
     "summary": "Show coefficients with standard errors and tests.",
     "models": "List the models, or one model's versions.",
     "promote": "Make a version the live one.",
     "delete": "Delete a model, or one version.",
     "export": "Write a model as JSON, SQL or ONNX.",
 }
-REFUSED, UNAVAILABLE = 1, 3  # argparse exits with 2
+REFUSED, UNAVAILABLE, STAYED_OUT = 1, 3, 4  # argparse exits with 2
 BROKEN_PIPE = 141  # 128 + SIGPIPE, a signal that Windows lacks
 
 

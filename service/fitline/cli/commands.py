@@ -15,11 +15,13 @@ from .. import options as schemas
 from ..client import DEFAULT_URL, Client
 from ..errors import FitlineError
 from ..options import ExportOptions
-from ..replies import Listing, Reply
+from ..replies import Listing, Reply, Trained
+from . import STAYED_OUT
 from .progress import progress_bar
 from .views import show, show_code
 
 Result = Reply | Iterable[bytes] | None
+_ACTIVATIONS = ("true", "false", "if_not_worse")
 _FORMATS = get_args(ExportOptions.model_fields["format"].annotation)
 
 
@@ -45,6 +47,11 @@ def _evaluate(client: Client, file: str | None, **options: Any) -> Reply:
         return client.evaluate(**options)
     with progress_bar() as progress:
         return client.evaluate(_table(file), progress=progress, **options)
+
+
+def _drift(client: Client, file: str | None, **options: Any) -> Reply:
+    with progress_bar() as progress:
+        return client.drift(_table(file), progress=progress, **options)
 
 
 def _models(client: Client, model: str | None = None) -> Reply:
@@ -80,6 +87,7 @@ _COMMANDS = {
     "update": _Command(partial(_learn, Client.update), schemas.UpdateOptions),
     "predict": _Command(_predict, schemas.PredictOptions),
     "evaluate": _Command(_evaluate, schemas.EvaluateOptions),
+    "drift": _Command(_drift, schemas.EvaluateOptions),
     "summary": _Command(Client.summary, schemas.SummaryOptions),
     "models": _Command(_models, schemas.Options),
     "promote": _Command(Client.promote, schemas.Promotion),
@@ -97,7 +105,13 @@ def declare(name: str, parser: ArgumentParser) -> None:
     if "model" not in schema.model_fields:
         parser.add_argument("--model", required=name != "models", help="The model's name.")
     for option, field in schema.model_fields.items():
-        parser.add_argument("--" + option.replace("_", "-"), default=SUPPRESS, **_flag(field))
+        flag = _flag(field)
+        if option == "activate":
+            flag |= {"nargs": "?", "const": "true", "metavar": "if_not_worse"}
+            parser.add_argument(
+                "--no-activate", dest=option, action="store_false", default=SUPPRESS
+            )
+        parser.add_argument("--" + option.replace("_", "-"), default=SUPPRESS, **flag)
     parser.add_argument("--url", help=f"The service; by default FITLINE_URL, or {DEFAULT_URL}.")
     parser.add_argument("--api-key", help="By default FITLINE_API_KEY, which `ps` does not show.")
     parser.add_argument("--json", action="store_true", help="Print the reply as JSON.")
@@ -128,6 +142,7 @@ def _run(
     output: Path | None = None,
     **arguments: Any,
 ) -> None:
+    _reclaim_file(arguments)
     on_screen = output is None and sys.stdout.isatty()
     if name == "predict":
         arguments["csv"] = not (json or on_screen)
@@ -146,6 +161,18 @@ def _run(
             _write([result.model_dump_json(exclude_unset=True).encode(), b"\n"], output)
         else:
             show(result)
+    if isinstance(result, Trained) and result.live is False:
+        sys.stdout.flush()
+        sys.exit(STAYED_OUT)
+
+
+def _reclaim_file(arguments: dict[str, Any]) -> None:
+    """`--activate` may stand alone, and then argparse takes the table's name for its value."""
+    value = arguments.get("activate")
+    if not isinstance(value, str) or arguments["file"] or value in _ACTIVATIONS:
+        return
+    if value == "-" or Path(value).exists():
+        arguments |= {"file": value, "activate": True}
 
 
 def _check_apart(file: str | None, output: Path | None) -> None:

@@ -139,6 +139,16 @@ class AsyncClient:
     ) -> replies.Residuals:
         return await self._post(replies.Residuals, "/residuals", data, y, options)
 
+    async def drift(
+        self,
+        data: Any,
+        *,
+        progress: Progress | None = None,
+        **options: Unpack[keywords.EvaluateOptions],
+    ) -> replies.Drift:
+        """Which of the model's inputs have moved since training."""
+        return await self._post(replies.Drift, "/drift", data, None, options, progress=progress)
+
     async def summary(self, **options: Unpack[keywords.SummaryOptions]) -> replies.Statistics:
         return await self._get(replies.Statistics, "/summary", options)
 

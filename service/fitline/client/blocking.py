@@ -81,6 +81,7 @@ class Client:
     predict_csv = _iterating(AsyncClient.predict_csv)
     evaluate = _blocking(AsyncClient.evaluate)
     residuals = _blocking(AsyncClient.residuals)
+    drift = _blocking(AsyncClient.drift)
     summary = _blocking(AsyncClient.summary)
     cost_curve = _blocking(AsyncClient.cost_curve)
     cost_surface = _blocking(AsyncClient.cost_surface)

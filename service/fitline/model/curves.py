@@ -8,13 +8,17 @@ import numpy as np
 
 from ..arrays import Array
 from ..limits import Limits
+from ..options import Fitting
 from ..regression.fit import Fit, minimise
-from ..regression.selection import Search, search, search_degrees
+from ..regression.selection import QUICK_COLUMNS, Search, search, search_degrees
 from ..regression.split import Parts
 from ..regression.summary import merge
 from ..replies import DegreeCurve, LearningCurve, PenaltyCurve
 from .estimator import Estimator, penalties_of
 from .fitted import FittedModel, Training
+
+SCORED_FOLDS = 5  # for a learning curve; each costs as many fits as there are folds
+_OF_A_DESCENT = {"learning_rate", "iterations", "tolerance"}
 
 
 def degree_curve(model: FittedModel) -> DegreeCurve:
@@ -27,6 +31,17 @@ def degree_curve(model: FittedModel) -> DegreeCurve:
         searches = search_degrees(training.parts, spec, *penalties_of(options))
         figures = degree_figures(training, list(searches))
     return DegreeCurve(**model.identity, **figures, chosen=training.spec.degree)
+
+
+def degree_search(model: FittedModel) -> Fitting:
+    """The options that try the model's features at every degree, each at its exact minimum."""
+    asked = model.training.options.model_dump(exclude_unset=True, exclude=_OF_A_DESCENT)
+    highest = max(model.training.options.max_degree, model.training.spec.degree)
+    asked |= {"degree": "auto", "max_degree": highest}
+    if asked.get("method") == "gradient_descent":
+        l1, l2 = model.training.penalty
+        asked |= {"method": "lasso", "l1": l1, "l2": l2}
+    return Fitting(**asked)
 
 
 def degree_figures(training: Training, searches: Sequence[Search]) -> dict[str, Any]:
@@ -59,16 +74,25 @@ def penalty_curve(model: FittedModel) -> PenaltyCurve:
 
 
 def learning_curve(model: FittedModel, limits: Limits) -> LearningCurve:
-    """Train on the first fold, the first two, and so on; `cv_mse` is on the folds left over."""
-    training, parts = model.training, model.training.parts
+    """Train on the first fold, the first two, and so on. Every point of `cv_mse` is scored on the
+    same folds, each by a fit to that many of the others, so only the training rows differ."""
+    training, parts, folds = model.training, model.training.parts, model.training.parts.folds
     estimator = Estimator.of(training.options, training.spec, training.penalty, parts.train, limits)
-    fits, left_over = [], []
-    for count in range(1, len(parts.folds) + 1):
-        fit = estimator.fit_to_score(merge(parts.folds[:count]))
-        fits.append(fit)
-        left_over.append(np.array([fit.mse_on(fold)[0] for fold in parts.folds[count:]]))
+    scored = range(len(folds))[-SCORED_FOLDS:]
+    if parts.train.terms.size > QUICK_COLUMNS:
+        scored = scored[-1:]
+    fits, by_fold = [], []
+    for count in range(1, len(folds) + 1):
+        fits.append(estimator.fit_to_score(merge(folds[:count])))
+        errors = []
+        for held in scored if count < len(folds) else ():
+            fit = fits[-1]
+            if held < count:
+                fit = estimator.fit_to_score(merge(folds[:held] + folds[held + 1 : count + 1]))
+            errors.append(fit.mse_on(folds[held])[0])
+        by_fold.append(np.array(errors))
     rows = [fit.design.summary.rows for fit in fits]
-    return LearningCurve(**model.identity, **_errors(parts, fits, left_over), rows=rows)
+    return LearningCurve(**model.identity, **_errors(parts, fits, by_fold), rows=rows)
 
 
 def _errors(parts: Parts, fits: list[Fit], by_fold: list[Array]) -> dict[str, Any]:

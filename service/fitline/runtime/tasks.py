@@ -4,38 +4,46 @@ A task is any module-level function that takes a `Context` first. Each of these 
 finds the model, and makes the same call into `model/` as the library does.
 """
 
+from contextlib import suppress
+from functools import partial
+
 from .. import options, replies
 from ..model import costs, curves, training
 from ..model import evaluate as evaluation
+from ..model.drift import drift as drift_of
 from ..model.export import export as export_model
 from ..model.fitted import FittedModel, ServedModel
-from ..model.serialisation import read_fitted, to_document
 from ..model.statistics import statistics as statistics_of
 from ..store import Superseded
+from ..tables import unpack
 from .context import Context, Post
 from .data_root import open_table
 from .preview import preview as preview_table
+from .releasing import load_with_entry, publish
+from .retraining import reading_of, training_options
 
 
 def train(context: Context, post: Post) -> replies.Trained:
-    asked, payload = post.open(options.TrainOptions, context.settings)
+    payload = unpack(post.upload, context.settings)
+    asked = training_options(context.store, post.query, payload.options)
     runner, table = open_table(context, asked, payload)
-    model = training.fit(table, asked.fitting(), context.settings, runner)
-    return _publish(context, asked.model, model, asked.activate)
+    fit = partial(training.fit, table, limits=context.settings, runner=runner)
+    model = fit(asked.fitting())
+    while True:
+        with suppress(Superseded):  # another version went live meanwhile: compare with that one
+            return publish(context, asked, model, reading_of(asked), refit=fit)
 
 
 def update(context: Context, post: Post) -> replies.Trained:
     asked, payload = post.open(options.UpdateOptions, context.settings)
     runner, table = open_table(context, asked, payload)
     while True:
-        base, base_id = _load_with_id(context, asked)
+        base, entry = load_with_entry(context, asked.model, asked.version)
         model = training.update(base, table, context.settings, runner)
         # If another update got in first, start again from its result, so that both count.
-        successor_of = base_id if asked.activate and not asked.version else None
-        try:
-            return _publish(context, asked.model, model, asked.activate, successor_of)
-        except Superseded:
-            continue
+        successor_of = entry["id"] if asked.activate and not asked.version else None
+        with suppress(Superseded):
+            return publish(context, asked, model, entry.get("reading", {}), successor_of)
 
 
 def preview(context: Context, post: Post) -> replies.Preview:
@@ -53,6 +61,11 @@ def residuals(context: Context, post: Post) -> replies.Residuals:
     asked, payload = post.open(options.ResidualOptions, context.settings)
     model = context.model(asked.model, asked.version)
     return evaluation.residuals(model, payload.table(asked), asked.limit, context.runner)
+
+
+def drift(context: Context, post: Post) -> replies.Drift:
+    asked, payload = post.open(options.EvaluateOptions, context.settings)
+    return drift_of(_load(context, asked), payload.table(asked), context.runner)
 
 
 def statistics(context: Context, asked: options.SummaryOptions) -> replies.Statistics:
@@ -73,6 +86,14 @@ def degree_curve(context: Context, asked: options.Pinned) -> replies.DegreeCurve
     return curves.degree_curve(_load(context, asked))
 
 
+def higher_degrees(context: Context, post: Post) -> replies.DegreeCurve:
+    asked, payload = post.open(options.EvaluateOptions, context.settings)
+    model, table = _load(context, asked), payload.table(asked)
+    tried = training.fit(table, curves.degree_search(model), context.settings, context.runner)
+    update = model.identity | {"chosen": model.training.spec.degree}
+    return curves.degree_curve(tried).model_copy(update=update)
+
+
 def penalty_curve(context: Context, asked: options.Pinned) -> replies.PenaltyCurve:
     return curves.penalty_curve(_load(context, asked))
 
@@ -87,31 +108,5 @@ def export(context: Context, model: ServedModel, asked: options.ExportOptions) -
 
 def _load(context: Context, asked: options.Pinned) -> FittedModel:
     """From the store, since the server's cache holds no summaries."""
-    model, _ = _load_with_id(context, asked)
+    model, _ = load_with_entry(context, asked.model, asked.version)
     return model
-
-
-def _load_with_id(context: Context, asked: options.Pinned) -> tuple[FittedModel, str]:
-    index = context.store.index(asked.model)
-    version = index.resolve(asked.version)
-    model = read_fitted(context.store.load(asked.model, version), asked.model, version)
-    return model, index.versions[version]["id"]
-
-
-def _publish(
-    context: Context, name: str, model: FittedModel, activate: bool, successor_of: str | None = None
-) -> replies.Trained:
-    description = model.description
-    entry = {
-        "created": description.created,
-        "target": description.target,
-        "method": description.options.method,
-        "degree": description.options.degree,
-        "rows": description.rows.used,
-        "train_mse": description.train.mse,
-        "test_mse": description.test.mse if description.test else None,
-    }
-    document = to_document(model)
-    context.progress("storing", 0)
-    version = context.store.publish(name, document, entry, activate, successor_of)
-    return replies.Trained(model=name, version=version, **dict(description))

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from ...model.predict import answer, is_quick, reply
 from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions, check_names, parse
-from ...replies import Predictions, Reply, Residuals, TableScore
+from ...replies import DegreeCurve, Drift, Predictions, Reply, Residuals, TableScore
 from ...runtime import streaming, tasks
 from ...runtime.context import Context, Post
 from ...tables import Reading, Upload, unpack
@@ -27,7 +27,7 @@ router = APIRouter(tags=["Use"])
 _FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
 _OFFER = re.compile(r"([^\s,;]+)(?:[^,]*?;\s*q=(\d(?:\.\d*)?))?[^,]*")
 MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
-_HEADERS = {"model": "X-ServedModel", "version": "X-ServedModel-Version", "notes": "X-Table-Notes"}
+_HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
 
@@ -64,6 +64,23 @@ async def evaluate_table(request: Request) -> Response:
 async def residuals(request: Request) -> Response:
     """Fitted values, residuals and leverage for a labelled table, the worst rows first."""
     return await _score(request, tasks.residuals, ResidualOptions)
+
+
+@router.post("/drift", **operation(EvaluateOptions, Drift, table_body(HOUSES)))
+async def drift(request: Request) -> Response:
+    """Say which of the model's inputs have moved between its training rows and this table."""
+    return await _score(request, tasks.drift, EvaluateOptions)
+
+
+@router.post("/degree-curve", **operation(EvaluateOptions, DegreeCurve, table_body(HOUSES)))
+async def higher_degrees(request: Request) -> Response:
+    """Error against degree, past the model's own, on a labelled table. Nothing is stored."""
+    trainers = service_of(request).trainers
+    with trainers.place():
+        async with (await Body(request).read_start()).spool() as upload:
+            return respond(
+                await trainers.run(tasks.higher_degrees, Post(query_of(request), upload))
+            )
 
 
 async def _score(
