@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import zipfile
+from dataclasses import asdict
 from datetime import date, timedelta
 
 import numpy as np
@@ -12,10 +14,11 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
+import xlsxwriter
 
 from fitline.errors import FitlineError
 from fitline.limits import Limits
-from fitline.tables import Reading, Upload, unpack
+from fitline.tables import Column, Conventions, Reading, Upload, unpack
 
 FEATURES = ["area", "change", "city", "garden", "sold"]
 
@@ -34,6 +37,29 @@ def survey(body, target="y", **options):
     roles += ("also", "dates", "local", "time", "group")
     asked = {key: options.pop(key) for key in roles if key in options}
     return table(body, **options).survey(target=target, **asked)
+
+
+def again(dataset, body, labelled=False, **options):
+    """`body` read by the model that `dataset` would give, which has been through a model file."""
+    *features, target = (Column(**stored(column)) for column in dataset.columns)
+    asked = {key: options.pop(key) for key in ("aligned", "keep") if key in options}
+    conventions = Conventions(**stored(dataset.conventions))
+    target = target if labelled else None
+    return table(body, **options).conform(features, target, conventions=conventions, **asked)
+
+
+def stored(value):
+    return json.loads(json.dumps(asdict(value)))
+
+
+def codes(dataset):
+    return [note["code"] for note in dataset.notes]
+
+
+def marked(dataset, mark):
+    """The rows that are `blank`, or `totals`."""
+    batches = [piece.load() for piece in dataset.pieces]
+    return [batch.start + row for batch in batches for row in getattr(batch, mark)]
 
 
 def unbatch(columns, batch):
@@ -142,6 +168,22 @@ def untidy_csv(columns, random):
 
 def written(write):
     write(output := io.BytesIO())
+    return output.getvalue()
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(output := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index + 2, 1, row)
+    return output.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(output := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return output.getvalue()
 
 

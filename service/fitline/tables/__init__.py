@@ -6,12 +6,12 @@ which answers JSON stays light.
 
 from .files.handles import File, LocalFile
 from .files.streams import as_stream, is_file
-from .formats.detection import from_columns, open_files
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
+from .formats.signatures import format_of
 from .formats.source import no_rows, positional_names
-from .payload import Payload, Upload, open_table, unpack
-from .reading import Reading, Report
+from .payload import Payload, Upload, from_columns, open_files, open_table, unpack
+from .reading import Conventions, Reading, Report
 from .schema.dataset import Dataset, Piece
 from .schema.plain import Schema
 from .table import Table
@@ -19,11 +19,12 @@ from .values.columns import Batch, Column, Labels
 from .values.convert import sentinels
 from .values.levels import Levels, level_key
 from .values.spelling import fold, parse_number, quote
-from .writing import write_arrow, write_csv
+from .writing import free_name, kept_first, kept_values, write_arrow, write_csv
 
 __all__ = [
     "Batch",
     "Column",
+    "Conventions",
     "Dataset",
     "File",
     "Frame",
@@ -40,8 +41,12 @@ __all__ = [
     "Upload",
     "as_stream",
     "fold",
+    "format_of",
+    "free_name",
     "from_columns",
     "is_file",
+    "kept_first",
+    "kept_values",
     "level_key",
     "no_rows",
     "open_files",

@@ -1,6 +1,7 @@
 """A table as it arrives, in a request's body or from a Python caller, and any options with it."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,10 @@ from ..limits import MIB, Limits
 from .files.handles import File, LocalFile, MemoryFile, spool
 from .files.multipart import read_form
 from .files.streams import as_stream, is_file
-from .formats.detection import identify, open_file
 from .formats.frames import Frame, Names, frame_source, standardise
-from .formats.records import json_source, read_document
+from .formats.opening import identify, open_file, open_several
+from .formats.records import column_source, json_source, read_document
+from .formats.signatures import Format
 from .formats.source import no_rows
 from .reading import Reading
 from .schema.plain import Schema
@@ -40,7 +42,7 @@ class Payload:
     data: Any = None
     y: Any = None
     file: File | None = None
-    format: str = "json"
+    format: Format = "json"
     may_be_infinite: bool = False  # JSON has no way to write an infinity
 
     @property
@@ -89,6 +91,18 @@ def open_table(data: Any, y: Any, names: Names, limits: Limits, scratch: Path | 
         else:
             file = spool(iter(partial(stream.read, MIB), b""), scratch)
     return _from_file(file, "", {}, limits, scratch)
+
+
+def open_files(
+    files: Sequence[File], reading: Reading, limits: Limits, scratch: Path | None = None
+) -> Table:
+    """Several files with the same columns, in any order, as one table."""
+    return Table(partial(open_several, files, reading, limits, scratch), reading, scratch)
+
+
+def from_columns(columns: Mapping[str, Any], limits: Limits, named: bool = True) -> Table:
+    """A table of lists or flat arrays. Unless `named`, they count by position, like a matrix's."""
+    return Table(lambda _: column_source(columns, None, limits, named), Reading())
 
 
 def _from_file(

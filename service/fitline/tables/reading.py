@@ -2,12 +2,13 @@
 
 import codecs
 import re
-from typing import Any, Literal, NotRequired
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, Field, field_validator
 from typing_extensions import TypedDict
 
-from .values.columns import Kind
+from .values.columns import Kind, Strays
 from .values.dates import parse_date
 from .values.spelling import parse_number
 
@@ -29,6 +30,16 @@ class Reading(BaseModel):
     )
     sheet: str | None = Field(None, description="A workbook's sheet: its name, or number from 1.")
     charset: str | None = Field(None, description="A text file's encoding, such as `cp1252`.")
+    strays: Strays = Field(
+        "error",
+        description="What becomes of a cell that is no number, in a column of numbers: an `error`, "
+        "a `gap`, or the `number` in a flagged cell such as `85.1 p`. A model remembers it.",
+    )
+    section: Annotated[int, Field(ge=1, le=10**6)] | Literal["all"] | None = Field(
+        None,
+        description="In a file of several stacked tables: a number from 1, or `all` where their "
+        "columns agree. A model remembers it.",
+    )
 
     @field_validator("delimiter", "decimal", mode="before")
     @classmethod
@@ -72,6 +83,27 @@ class Reading(BaseModel):
         return value
 
 
+@dataclass(frozen=True)
+class Conventions:
+    """What a model remembers of its training file, so that this file and others like it are read
+    in the same way with no option. Where a later file is unlike it, these play no part."""
+
+    names: tuple[str, ...] = ()  # of all its columns
+    positional: bool = False  # those names are x1, x2, ..., for want of a header
+    header: bool | None = None  # this and the delimiter are the options that were given
+    delimiter: str | None = None
+    charset: str | None = None
+    sheet: str | None = None
+    section: int | Literal["all"] | None = None
+    decimal: str | None = None  # the verdict of its first rows on the decimal mark
+    skipped: tuple[str, ...] = ()  # digests of its titles, units and footnotes
+
+    def __post_init__(self) -> None:
+        # A model file gives these back as lists.
+        object.__setattr__(self, "names", tuple(self.names))
+        object.__setattr__(self, "skipped", tuple(self.skipped))
+
+
 class ColumnReport(TypedDict):
     name: str
     type: Kind | Literal["text", "identifier", "empty", "nested", "unread"]
@@ -87,6 +119,8 @@ class Report(TypedDict):
     delimiter: NotRequired[str | None]
     header_line: NotRequired[int | None]
     sheet: NotRequired[str]
+    sheets: NotRequired[list[str]]
+    section: NotRequired[int | Literal["all"]]
     files: NotRequired[int]
     columns: list[ColumnReport]
     dropped: list[str]

@@ -30,7 +30,7 @@ X = [Column("x")]
         "x,y\n1,4\n\n   \n2,5\nx,y\n3,7\n",
         "x,y,,\n1,4,,\n2,5\n3,7,,\n,,,\n",
         "x,y\n1,4,\n2,5,\n3,7,\n",
-        "x,y\n1,4\n2,5\n3,7\nTotal,16\n\nSource: a survey, of sorts, in 2020\n* estimate,\n",
+        "x,y\n1,4\n2,5\n3,7\n\nSource: a survey, of sorts, in 2020\n* estimate,\n",
         ",x,y\n0,1,4\n1,2,5\n2,3,7\n",
     ],
 )
@@ -160,7 +160,7 @@ def test_data_that_only_resembles_such_names_is_data(body):
 
 
 @pytest.mark.parametrize("aligned", [False, True])
-@pytest.mark.parametrize("body", ["x\n1\n2\n3\n", 'x,c\n1,"a"\n2,"b"\n3,"a"\nTotal,\n'])
+@pytest.mark.parametrize("body", ["x\n1\n2\n3\n", 'x,c\n1,"a"\n2,"b"\n3,"a"\nSource: none,\n'])
 def test_a_doubled_carriage_return_is_one_line_end(body, aligned):
     dataset = table(body.replace("\n", "\r\r\n")).conform(X, aligned=aligned)
     assert (values(dataset), dataset.line(2)) == ({"x": [1, 2, 3]}, 4)

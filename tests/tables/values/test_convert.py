@@ -177,9 +177,9 @@ def test_what_comes_last_counts_as_if_it_came_first(
     assert values(dataset)["x"] == expected[:1] * 300 + expected[1:]
 
 
-def test_a_late_decimal_comma_settles_other_columns_too(monkeypatch):
+def test_late_decimal_commas_settle_other_columns_too(monkeypatch):
     monkeypatch.setattr(handles, "PIECE_BYTES", 400)
-    assert set(read("x\ty\n" + "1.234\t1\n" * 300 + "1.234\t0,5\n")["x"]) == {1234}
+    assert set(read("x\ty\n" + "1.234\t1\n" * 300 + "1.234\t0,5\n" * 2)["x"]) == {1234}
 
 
 def test_whole_numbers_among_semicolons_give_no_ground_for_a_later_mark():

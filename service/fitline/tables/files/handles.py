@@ -1,14 +1,16 @@
 """Where a table's bytes lie: in memory, on disk, or behind any `File`."""
 
+import errno
 import io
 import mmap
+import struct
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Protocol, cast
+from typing import IO, Any, Literal, Protocol, cast
 
 from ...errors import FitlineError
 from ...limits import MIB, Limits
@@ -53,6 +55,13 @@ class MemoryFile:
         return io.BytesIO(self.data)
 
 
+class _Mapped(mmap.mmap):
+    """A stream with a position of its own. Before Python 3.13, a map lacks what zipfile asks."""
+
+    def seekable(self) -> Literal[True]:
+        return True
+
+
 class _NamelessFile:
     """On disk, yet gone with this object or its process."""
 
@@ -63,7 +72,7 @@ class _NamelessFile:
         weakref.finalize(self, handle.close)
 
     def open(self) -> IO[bytes]:
-        return cast(IO[bytes], mmap.mmap(self.handle.fileno(), 0, access=mmap.ACCESS_READ))
+        return cast(IO[bytes], _Mapped(self.handle.fileno(), 0, access=mmap.ACCESS_READ))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MemoryFile, (read(self),)
@@ -125,16 +134,41 @@ def check_size(size: int, limits: Limits, limit: str, what: str) -> None:
         raise FitlineError("too_large", detail, limit=limit)
 
 
+# What reading a file's structure raises where that is wrong.
+_MALFORMED = (
+    ValueError,
+    LookupError,
+    TypeError,
+    EOFError,
+    OverflowError,
+    RecursionError,
+    struct.error,
+)
+
+
 @contextmanager
-def parsing(what: str) -> Iterator[None]:
-    """Blame the bytes for whatever a parser raises, Rust panics included."""
+def parsing(what: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Around a parser, and nothing else: its `errors`, or the usual ones, mean a damaged file."""
+    errors = (*_MALFORMED, OSError, *errors)
     try:
         yield
-    except (FitlineError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
+    except errors as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault; EINVAL is a seek to where a damaged file points
+        raise FitlineError(
+            "invalid_table", f"The {what} is damaged or cut short. Export it again."
+        ) from None
+
+
+@contextmanager
+def decoding(what: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Around a call to a Rust library, which fails alike on damage and on what it lacks."""
+    try:
+        yield
     except BaseException as error:
-        if isinstance(error, OSError) and error.errno not in (None, 22):
-            raise  # the disk's fault; 22 is a seek to where a damaged file points
-        cause = ascii(str(error).partition("\n")[0][:100])
-        detail = f"The {what} is damaged or cut short ({cause}). Export it again."
+        panic = type(error).__name__ == "PanicException"  # each library has a class of its own
+        no_errno = isinstance(error, OSError) and error.errno in (None, errno.EINVAL)
+        if not (panic or no_errno or isinstance(error, errors)):
+            raise
+        detail = f"The {what} cannot be decoded. Export it again, or send the table as CSV."
         raise FitlineError("invalid_table", detail) from None

@@ -1,9 +1,10 @@
 """A text file's charset, and where it can be cut into pieces."""
 
 import codecs
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from ...errors import FitlineError
 from ...limits import Limits
 from .handles import File, blocks, check_size, read, spool
 
+LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 _SHORT = 4096  # bytes; below this, numpy costs more to call than it saves
+_NEAR = 2**16  # bytes; most lines that are sought lie this near the top
 _SAMPLE_LINES = 500  # lines with non-ASCII bytes that the detector sees
 _QUOTED_LINES = 1000  # line breaks in one quoted cell; past this, the quote is a stray one
 
@@ -41,12 +44,19 @@ class Text:
 
 
 def open_text(
-    file: File, charset: str | None, size: int, quoted: bool, limits: Limits, scratch: Path | None
+    file: File,
+    charset: str | None,
+    likely: str | None,
+    size: int,
+    quoted: bool,
+    limits: Limits,
+    scratch: Path | None,
 ) -> Text:
-    """The file in spans of about `size` bytes, which end outside quotes if cells are `quoted`."""
+    """The file in spans of about `size` bytes, which end outside quotes if cells are `quoted`.
+    With no `charset` given, the `likely` one comes before a guess."""
     cuts, foreign = _scan(file, size, quoted, limits)
-    with _decoding():
-        charset = codecs.lookup(charset or (_detect(foreign) if foreign else "utf-8")).name
+    with _in_charset():
+        charset = codecs.lookup(charset or _detect(foreign, likely)).name
         held = charset = charset.removesuffix("-sig")
         if b"\n,".decode(charset, "replace") == "\n,":
             foreign.decode(charset)
@@ -56,20 +66,53 @@ def open_text(
     return Text(file, [Span(*cut, held) for cut in cuts], charset)
 
 
-def _detect(sample: bytes) -> str:
+def clip(text: Text, first: int, stop: int | None) -> Text:
+    """The text from line `first` on, and before line `stop`."""
+    spans = text.spans
+    if stop is not None:
+        end = _offset(text, stop)
+        spans = [replace(span, stop=min(span.stop, end)) for span in spans if span.start < end]
+    if first > text.spans[0].line:
+        start = _offset(text, first)
+        spans = [span for span in spans if span.stop > start]
+        if spans:
+            spans[0] = replace(spans[0], start=start, line=first)
+    return replace(text, spans=spans)
+
+
+def _offset(text: Text, line: int) -> int:
+    span = next(span for span in reversed(text.spans) if span.line <= line)
+    for stop in (min(span.start + _NEAR, span.stop), span.stop):
+        lines = LINE.finditer(read(text.file, span.start, stop))
+        if found := next(islice(lines, line - span.line, None), None):
+            return span.start + found.start()
+    return span.stop
+
+
+def _detect(sample: bytes, likely: str | None) -> str:
+    if not sample:
+        return "utf-8"
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
-    return str(chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"])
+    guess = chardet.detect(sample, encoding_era=era, prefer_superset=True)["encoding"]
+    if guess is None:
+        detail = "The file is not text. Send CSV, a workbook, Parquet, Arrow or JSON."
+        raise FitlineError("invalid_table", detail)
+    if likely and not likely.startswith("utf") and not guess.lower().startswith("utf"):
+        with suppress(UnicodeError):
+            sample.decode(likely)
+            return likely
+    return guess
 
 
 def decode(data: bytes, charset: str) -> str:
-    with _decoding():
+    with _in_charset():
         return data.decode(charset)
 
 
 @contextmanager
-def _decoding() -> Iterator[None]:
+def _in_charset() -> Iterator[None]:
     try:
         yield
     except (UnicodeError, LookupError):

@@ -4,23 +4,25 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ...errors import FitlineError
-from ..files.handles import File, parsing
-from ..files.text import Span, count, decode
+from ..files.handles import File
+from ..files.text import Span, Text, count, decode
+from ..values.decimal_mark import UNSETTLED, floats_may_be_grouped
 from ..values.spelling import GAPS, is_gap, parse_number
-from .layout import Layout, Row, data_rows
+from .layout import Layout
+from .lines import Row
+from .sections import find_sections, several_tables
 from .series import from_series
-from .source import Block, ReadAs
+from .source import Block, Lists, ReadAs
 
 ALIGNED = "  "  # as a delimiter: two spaces or more, so that a cell may hold one
 _PACKED = re.compile(rb"\x1f\x8b|x[\x01^\x9c\xda]|\(\xb5/")  # polars would try to decompress these
-_BY_CHANCE = 0.01  # of numbers with three decimals, a tenth of this share are whole
 
 
 def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iterator[Row]:
@@ -35,28 +37,16 @@ def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            yield line, cells
+            yield Row(line, cells)
             line = first + reader.line_num
     except csv.Error as error:
         detail = f"Line {line} cannot be split ({error}). Check its quotes, or set delimiter."
         raise FitlineError("invalid_table", detail, line=line) from None
 
 
-def _may_be_grouped(data: bytes, columns: list[pl.Series]) -> bool:
-    """Whether some floats may have been written as 900 and 1.200, so that their text must tell."""
-    if b"." not in data:
-        return False
-    small = [
-        sizes
-        for column in columns
-        if column.dtype == pl.Float64 and not ((sizes := abs(column.to_numpy())) >= 1000).any()
-    ]
-    dotted = [sizes for sizes in small if (sizes > np.floor(sizes)).any()]
-    for sizes in dotted or (small if b".000" in data else []):
-        hundreds = sizes[sizes >= 100]
-        if (hundreds == np.floor(hundreds)).sum() > _BY_CHANCE * len(hundreds):
-            return not any(((each > 0) & (each < 1)).any() for each in dotted)
-    return False
+def all_rows(text: Text, delimiter: str) -> Iterator[Row]:
+    for span in text.spans:
+        yield from split_rows(decode(span.read(text.file), "utf-8"), delimiter, span.line)
 
 
 @dataclass(frozen=True)
@@ -66,47 +56,69 @@ class Chunk:
     delimiter: str
     layout: Layout
     header: bytes  # as the file spells it
-    mark: str  # the file's decimal mark, or "?"
+    mark: str  # the provisional decimal mark
     proven: bool  # by the first rows, or by the caller
+    whole: Text | None  # the file, unless it is known where its tables start
 
     def read(self, wanted: Mapping[str, ReadAs]) -> Block:
-        data, names = self.span.read(self.file), self.layout.names
-        marks = ("", ".", ",") if self.mark == "?" else ("", self.mark)
+        data = self.span.read(self.file)
+        marks = ("", ".", ",", UNSETTLED) if self.mark == UNSETTLED else ("", self.mark)
         numeric = {name for name, how in wanted.items() if not how.text and how.decimal in marks}
-        with parsing("CSV file"):
-            columns, skipped = None, 0
-            if self.mark == "." or b"." not in data:
-                columns = self._regular(
-                    data, numeric & set(itertools.compress(names, self.layout.numeric))
-                )
-            if not (columns := columns or self._regular(data, set())):
-                columns, skipped = self._irregular(data)
-            series = dict(zip(names, columns, strict=True))
-            series |= {name: self._floats(series[name]) for name in numeric}
-            unsettled = [
-                series[name]
-                for name, how in wanted.items()
-                if not (how.text or how.decimal or self.proven)
-            ]
-            if self.mark == "." and unsettled and _may_be_grouped(data, unsettled):
-                return replace(self, mark="?").read(wanted)
-            cells = {name: from_series(series[name], how) for name, how in wanted.items()}
-            return Block(len(columns[0]), cells, skipped)
+        series, skipped, blank = self._columns(data, numeric)
+        series |= {name: self._floats(series[name]) for name in numeric}
+        if self.mark == "." and not self.proven:
+            open_ = [series[name] for name in numeric if not wanted[name].decimal]
+            floats = (each.to_numpy() for each in open_ if each.dtype == pl.Float64)
+            if floats_may_be_grouped(data, floats):
+                return replace(self, mark=UNSETTLED).read(wanted)
+        cells = {name: from_series(series[name], how) for name, how in wanted.items()}
+        return Block(len(series[self.layout.names[0]]), cells, skipped, blank)
+
+    def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
+        series, _, _ = self._columns(self.span.read(self.file), set())
+        return {name: series[name].fill_null("") for name in names}
 
     def line(self, row: int) -> int:
-        rows = data_rows(self._rows(self.span.read(self.file)), self.layout)
-        return next(itertools.islice(rows, row, None))[0]
+        rows = self.layout.data_rows(self._rows(self.span.read(self.file)))
+        return next(itertools.islice(rows, row, None)).line
+
+    def _columns(
+        self, data: bytes, numeric: set[str]
+    ) -> tuple[dict[str, pl.Series], int, Sequence[int]]:
+        """The columns, as text but for `numeric` ones that parse at once; how many lines were
+        skipped; and the rows that only keep a line's place."""
+        names, columns = self.layout.names, None
+        floats = numeric & set(itertools.compress(names, self.layout.numeric))
+        if floats and (self.mark == "." or b"." not in data):
+            columns = self._regular(data, floats)
+        columns = columns or self._regular(data, set())
+        if columns:
+            return dict(zip(names, columns, strict=True)), 0, ()
+        part = self._irregular(data)
+        series = {name: pl.Series(cells, dtype=pl.String) for name, cells in part.columns.items()}
+        return series, part.skipped, part.blank
 
     def _rows(self, data: bytes) -> Iterator[Row]:
         return split_rows(decode(data, "utf-8"), self.delimiter, self.span.line, strict=True)
 
-    def _irregular(self, data: bytes) -> tuple[list[pl.Series], int]:
-        """The columns, and how many rows were skipped."""
-        counter = itertools.count()
-        rows = (row for row, _ in zip(self._rows(data), counter, strict=False))
-        kept = [cells for _, cells in data_rows(rows, self.layout)]
-        columns = zip(*kept, strict=True) if kept else [()] * self.layout.width
-        return [pl.Series(cells, dtype=pl.String) for cells in columns], next(counter) - len(kept)
+    def _irregular(self, data: bytes) -> Lists:
+        """A second table always makes its rows irregular, so this is where one is found."""
+        lines = list(self._rows(data))
+        try:
+            kept = list(self.layout.data_rows(lines))
+        except FitlineError:
+            self._refuse_sections()
+            raise
+        skipped = len(lines) - sum(bool(row.cells) for row in kept)
+        if skipped and len(find_sections(lines, self.layout.expected, self.layout.header)) > 1:
+            self._refuse_sections()
+        return self.layout.part(kept, skipped)
+
+    def _refuse_sections(self) -> None:
+        if self.whole:
+            sections = find_sections(all_rows(self.whole, self.delimiter), self.layout.expected)
+            if len(sections) > 1:
+                raise several_tables(sections)
 
     def _regular(self, data: bytes, floats: set[str]) -> list[pl.Series] | None:
         """The columns by polars, or None unless `_irregular` is sure to give the same rows."""

@@ -1,27 +1,28 @@
 """CSV and its kin: the delimiter and the layout come from the file's two ends."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 
 from ...errors import FitlineError, Note
 from ...limits import MIB, Limits
 from ..files import handles
-from ..files.handles import File
-from ..files.text import Span, Text
+from ..files.text import LINE, Span, Text, clip
 from ..reading import Reading
-from ..values.spelling import parse_number, proven_marks
-from .chunks import ALIGNED, Chunk, split_rows
-from .layout import LOOK, Layout, Row, best_match, find_footer, find_layout, is_blank, usual_width
+from ..values.decimal_mark import first_rows_marks
+from .chunks import ALIGNED, Chunk, all_rows, split_rows
+from .footer import find_footer
+from .header import LOOK, best_match, find_layout
+from .layout import Footer, Layout
+from .lines import Row, has_value, is_blank, is_comment, usual_width
+from .sections import Section, find_sections, read_sections, wants_section
 from .source import Expected, Part, Source, check_width, no_rows
 
 _NONE = "\x1f"  # the delimiter of a one-column file
 _DELIMITERS = ("\t", ";", "|", ",", " ", ALIGNED)  # a tie goes to the less likely inside a cell
 _GLANCE = 6  # lines that settle the layout, if they are full and even
 _ENDS = MIB  # bytes at each end of the file that its layout is sought in
-_LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 _DECLARED = re.compile(rb'"?sep=([ -!#-~\t])"?[,;]*\s*', re.IGNORECASE)  # Excel's first line
 
 
@@ -40,104 +41,150 @@ def delimited_source(text: Text, reading: Reading, limits: Limits, expected: Exp
         raise FitlineError(error.code, detail, **error.facts) from None
 
 
+@dataclass(frozen=True)
+class _Head:
+    """A file's first lines, and their rows under its delimiter."""
+
+    lines: list[bytes]
+    rows: list[Row]
+    delimiter: str
+
+
 def _source(text: Text, reading: Reading, limits: Limits, expected: Expected) -> Source:
-    file, spans = text.file, text.spans
-    lines, head, delimiter = _head(file, spans[0], reading, limits, expected)
-    quoted = any(line[:1] == b'"' for line in lines[1:][-1:])
-    layout = find_layout(head, reading.header, expected, delimiter, quoted)
-    lone_row = expected.stored and layout.width <= len(expected.names) + 1
-    if len(lines) == 1 and lines[0][-1] not in b"\r\n" and file.size < _ENDS and not lone_row:
-        raise no_rows()
-    first = next((line for line, _ in head if line >= layout.first), len(lines) + 1)
-    start = spans[0].start + sum(map(len, lines[: first - 1]))
-    if not (spans := [span for span in spans if span.stop > start]):
-        raise no_rows()
-    spans[0] = replace(spans[0], start=start, line=first)
-    spans, footer, notes = _trim(file, spans, delimiter, layout)
-    if not spans:
-        raise no_rows()
-    marks, mark = _marks([row for row in head if row[0] >= first], delimiter)
-    mark, line = reading.decimal or mark, layout.header_line
-    header = lines[line - 1].decode(spans[0].charset, "replace").strip().encode() if line else b""
-    proven = bool(marks or reading.decimal)
-    parts: list[Part] = [Chunk(file, s, delimiter, layout, header, mark, proven) for s in spans]
-    shown = None if delimiter == _NONE else delimiter[0]
-    report = {"format": "csv", "charset": text.charset, "delimiter": shown}
-    source = layout.source(parts, report, footer, notes)
+    head = _head(text, reading.delimiter, limits, expected)
+    sections = find_sections(head.rows, expected)
+    if len(sections) > 1 or wants_section(reading, expected):
+        sections = find_sections(all_rows(text, head.delimiter), expected)
+
+    def read(section: Section) -> tuple[Source, int]:
+        own = clip(text, section.start, section.stop)
+        return _table(own, _head(own, head.delimiter, limits, expected), reading, expected, None)
+
+    if len(sections) > 1:
+        source = read_sections(sections, reading, expected, read)
+    else:
+        source, _ = _table(text, head, reading, expected, text)
     if not reading.charset and not text.charset.startswith("utf"):
         message = f"The charset {text.charset} is a guess. If text looks wrong, set charset."
         source.notes.append(Note(code="charset_guessed", message=message))
-    return replace(source, marks=marks, assumed=mark)
+    return source
 
 
-def _head(
-    file: File, span: Span, reading: Reading, limits: Limits, expected: Expected
-) -> tuple[list[bytes], list[Row], str]:
-    """The first lines, their rows, and the delimiter."""
-    top = handles.read(file, span.start, span.start + _ENDS)
-    for size in (_GLANCE, LOOK):
-        lines = [match[0] for match in islice(_LINE.finditer(top), size)]
-        if cut_short := len(top) == _ENDS and len(lines) < size:
-            check_width(max(lines[-1].count(d.encode()) for d in ",;\t|") + 1, limits)
-        text = b"".join(lines).decode(span.charset, "replace")
-        declared = _DECLARED.fullmatch(lines[0])
-        delimiter = reading.delimiter or (
-            declared[1].decode() if declared else _sniff(text, expected)
+def _table(
+    text: Text, head: _Head, reading: Reading, expected: Expected, whole: Text | None
+) -> tuple[Source, int]:
+    """One table, and its first line of data."""
+    lines, delimiter, top = head.lines, head.delimiter, text.spans[0].line
+    quoted = len(lines) > 1 and lines[-1].startswith(b'"')
+    layout = find_layout(head.rows, reading.header, expected, delimiter, quoted)
+    unfinished = len(lines) == 1 and lines[0][-1] not in b"\r\n" and text.file.size < _ENDS
+    if unfinished and not (expected.stored and layout.width <= len(expected.names) + 1):
+        raise no_rows()
+    data = [row for row in head.rows if row.line >= layout.first]
+    body = clip(text, data[0].line if data else top + len(lines), None)
+    if not body.spans:
+        raise no_rows()
+    spans, footer = _without_footer(body, delimiter, layout)
+    if not spans:
+        raise no_rows()
+    cells = zip_longest(*(row.cells for row in data), fillvalue="")
+    marks = first_rows_marks(cells, delimiter, reading.decimal)
+    proven = marks.is_proven or bool(reading.decimal)
+    header = b""
+    if layout.header:
+        header = (
+            lines[layout.header.line - top].decode(spans[0].charset, "replace").strip().encode()
         )
-        rows = list(split_rows(text, delimiter))[bool(declared) :]
+    parts: list[Part] = [
+        Chunk(text.file, span, delimiter, layout, header, marks.provisional, proven, whole)
+        for span in spans
+    ]
+    if footer.totals:
+        parts.append(layout.part(layout.totals_rows(footer), totals=footer.totals))
+    shown = None if delimiter == _NONE else delimiter[0]
+    report = {"format": "csv", "charset": text.charset, "delimiter": shown}
+    return replace(layout.source(parts, report, footer), marks=marks), layout.first
+
+
+def _head(text: Text, given: str | None, limits: Limits, expected: Expected) -> _Head:
+    span = text.spans[0]
+    top = handles.read(text.file, span.start, min(span.start + _ENDS, text.spans[-1].stop))
+    for size in (_GLANCE, LOOK):
+        lines = [match[0] for match in islice(LINE.finditer(top), size)]
+        cut_short = len(top) == _ENDS and len(lines) < size
+        if cut_short:
+            check_width(max(lines[-1].count(d.encode()) for d in ",;\t|") + 1, limits)
+        start = b"".join(lines).decode(span.charset, "replace")
+        declared = _DECLARED.fullmatch(lines[0])
+        delimiter = given or (declared[1].decode() if declared else _sniff(start, expected))
+        rows = list(split_rows(start, delimiter, span.line))[bool(declared) :]
         widths = {len(cells) if all(cells) else 0 for _, cells in rows}
-        if delimiter in ",\t" and len(widths) == 1 and max(widths) > 2:
+        if delimiter in ",\t" and len(widths) == 1 and max(widths) > 2 and not _starts_oddly(rows):
             break
-    check_width(max((len(cells) for _, cells in rows), default=0), limits)
-    return (lines[:-1], rows[:-1], delimiter) if cut_short else (lines, rows, delimiter)
+    check_width(max((len(row.cells) for row in rows), default=0), limits)
+    if cut_short:
+        return _Head(lines[:-1], rows[:-1], delimiter)
+    return _Head(lines, rows, delimiter)
+
+
+def _starts_oddly(rows: list[Row]) -> bool:
+    """Whether the first rows may all be comments or headings."""
+    return is_comment(rows[0].cells) or not has_value(rows[min(2, len(rows) - 1)].cells)
 
 
 def _sniff(text: str, expected: Expected) -> str:
     """The delimiter that finds the expected names, then the one that splits rows most evenly."""
-    known = Expected(expected.names | expected.levels) if len(expected.names) == 1 else expected
 
-    def merit(delimiter: str) -> tuple[int, bool, int]:
+    def merit(delimiter: str) -> tuple[int, bool, bool, int]:
         rows = []
         with suppress(FitlineError):
-            rows = [row for row in split_rows(text, delimiter) if not is_blank(row[1])]
-        width, even = usual_width(rows)
-        most, spaces = 2 * even > len(rows), delimiter[0] == " "
+            rows = [row for row in split_rows(text, delimiter) if not is_blank(row.cells)]
+        data = [row for row in rows if not is_comment(row.cells)] or rows
+        width, even = usual_width(data)
+        most, spaces = 2 * even > len(data), delimiter[0] == " "
         if spaces and not most:
-            return -1, False, 0
-        wide = [row for row in rows if len(row[1]) > 1 or width == 1]
-        return best_match(wide, known)[0], most and not spaces, even
+            return -1, False, False, 0
+        wide = [row for row in rows if len(row.cells) > 1 or width == 1]
+        found = best_match(wide, expected)[0]
+        if len(expected.names) == 1 and not found:  # one column of levels, with no header
+            found = any(expected.is_level(cell) for row in wide for cell in row.cells)
+        as_trained = most and delimiter == expected.conventions.delimiter
+        return found, as_trained, most and not spaces, even
 
-    return max([*(each for each in _DELIMITERS if each in text), _NONE], key=merit)
-
-
-def _marks(rows: Sequence[Row], delimiter: str) -> tuple[frozenset[str], str]:
-    """The decimal marks that some cell proves, and the one to assume: "?" if neither is safe."""
-    cells = [cell for _, row in rows for cell in row]
-    marks, commas = proven_marks(cells), any(parse_number(cell) for cell in cells if "," in cell)
-    unsure = len(marks) > 1 or (not marks and (commas or delimiter == ";"))
-    return marks, "?" if unsure else "".join(marks) or "."
+    choices = [*_DELIMITERS, *filter(None, [expected.conventions.delimiter])]
+    return max([*(each for each in choices if each in text), _NONE], key=merit)
 
 
-def _trim(
-    file: File, spans: list[Span], delimiter: str, layout: Layout
-) -> tuple[list[Span], list[Row], list[Note]]:
-    """The spans without the blank rows, totals and footnotes that end the file; those; notes."""
-    first, stop = spans[0], spans[-1].stop
+def _without_footer(text: Text, delimiter: str, layout: Layout) -> tuple[list[Span], Footer]:
+    """The spans without the blank rows, totals and footnotes that end the file; and those."""
+    file, first, stop = text.file, text.spans[0], text.spans[-1].stop
     for size in (_ENDS >> 10, _ENDS >> 4, _ENDS):
         start = max(first.start, stop - size)
-        lines = _LINE.findall(handles.read(file, start, stop))[start > first.start :]
-        if start > first.start and b"".join(lines).count(b'"') % 2:  # begin outside a quoted cell
-            lines = lines[next(i for i, line in enumerate(lines) if line.count(b'"') % 2) + 1 :]
+        lines = LINE.findall(handles.read(file, start, stop))
+        if start > first.start:
+            lines = _whole_rows(lines)
         tail = list(split_rows(b"".join(lines).decode(first.charset, "replace"), delimiter))
-        end, footer, notes = find_footer(tail, layout)
-        if start == first.start or (len(tail) > 2 and end is None):
+        footer = find_footer(tail, layout)
+        if start == first.start or (len(tail) > 2 and footer.start is None):
             break
-    if end is None:
-        return spans, [], notes
-    stop -= sum(map(len, lines[end - 1 :]))
-    last = next(span for span in reversed(spans) if span.start <= stop)
-    before = handles.read(file, last.start, stop) if footer else b""
-    line = last.line + len(before.replace(b"\r\r\n", b"\n").splitlines())
-    footer = [(line + number - end, cells) for number, cells in footer]
-    kept = [replace(span, stop=min(span.stop, stop)) for span in spans if span.start < stop]
-    return kept, footer, notes
+    if footer.start is None:
+        return text.spans, footer
+    stop -= sum(map(len, lines[footer.start - 1 :]))
+    spans = [replace(span, stop=min(span.stop, stop)) for span in text.spans if span.start < stop]
+    if all(is_blank(row.cells) for row in footer.rows):
+        return spans, footer
+    # The tail's lines were numbered from its own start.
+    last = next(span for span in reversed(text.spans) if span.start <= stop)
+    before = handles.read(file, last.start, stop).replace(b"\r\r\n", b"\n")
+    shift = last.line + len(before.splitlines()) - footer.start
+    rows = [Row(row.line + shift, row.cells) for row in footer.rows]
+    return spans, replace(footer, rows=rows, totals=[line + shift for line in footer.totals])
+
+
+def _whole_rows(lines: list[bytes]) -> list[bytes]:
+    """Lines from the middle of a file on, without the first, or any that end a quoted cell."""
+    lines = lines[1:]
+    if b"".join(lines).count(b'"') % 2:
+        closing = next(index for index, line in enumerate(lines) if line.count(b'"') % 2)
+        return lines[closing + 1 :]
+    return lines

@@ -4,7 +4,7 @@ A small one becomes what JSON would carry, and a large one what Arrow would, so 
 and the library read it alike.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
@@ -35,6 +35,9 @@ class Frame:
     def read(self, wanted: Mapping[str, ReadAs]) -> Block:
         cells = {name: _cells(self.columns[name], how) for name, how in wanted.items()}
         return Block(self.rows, cells)
+
+    def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
+        return {name: _series(self.columns[name]) for name in names}
 
     def line(self, row: int) -> None:
         return None

@@ -18,7 +18,12 @@ from ..values.spelling import quote
 
 _SMALL = 4096  # bytes; below this, simdjson costs more to call than it saves
 _MATRIX = re.compile(rb'"(X|data)"\s*:\s*\[\s*\[')
-_STRING_OR_NAN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|\bNaN\b')
+_STRING = rb'("(?:[^"\\]++|\\.)*+"?)'
+_STRING_OR_CONSTANT = re.compile(_STRING + rb"|(\bNaN|-?\bInfinity)\b")
+_STRING_OR_LONG = re.compile(_STRING + rb"|(?<![-+.\deE])(-?[1-9]\d{18,}+)(?![.eE])")
+# Digits become 0, and what can come before a number a space: a quick test for a long integer.
+_DIGITS_ALIKE = bytes.maketrans(b"123456789[:,-\t\r\n", b"000000000       ")
+_LONG_DIGITS = b" " + b"0" * 19
 _KEPT_BYTES = 4 * MIB
 
 
@@ -37,23 +42,45 @@ def parse(body: bytes, limits: Limits) -> Any:
     match = len(body) > _SMALL and _MATRIX.search(body, 0, _SMALL)
     if match and (document := _with_matrix(body, match[1].decode())):
         return document
+    if _LONG_DIGITS in body.translate(_DIGITS_ALIKE):
+        body = _STRING_OR_LONG.sub(_as_exact, body)
     try:
         document = orjson.loads(body)
     except orjson.JSONDecodeError:
-        body, document = _as_tools_write_it(body, limits)
+        body = as_utf8(body)
+        if b"NaN" in body or b"Infinity" in body:
+            body = _STRING_OR_CONSTANT.sub(_as_valid, body)
+        document = _load(body, limits)
     _audit(body, document, limits)
     return document
 
 
-def _as_tools_write_it(body: bytes, limits: Limits) -> tuple[bytes, Any]:
-    """Windows adds a byte-order mark or uses UTF-16; Python writes a gap as NaN."""
+def as_utf8(body: bytes) -> bytes:
+    """Windows adds a byte-order mark, or uses UTF-16."""
     try:
-        text = body.decode(json.detect_encoding(body))
-        if "NaN" in text:
-            text = _STRING_OR_NAN.sub(lambda match: match[1] or "null", text)
-        return text.encode(), orjson.loads(text)
+        return body.decode(json.detect_encoding(body)).encode()
     except UnicodeError:
         raise FitlineError("invalid_json", "The JSON is not UTF-8. Save it as UTF-8.") from None
+
+
+def _as_exact(match: re.Match[bytes]) -> bytes:
+    """An integer past 64 bits becomes text: as a float, a code would lose its last digits."""
+    number = match[2]
+    if number and (len(number) > 21 or not -(2**63) <= int(number) < 2**64):
+        return b'"%b"' % number
+    return match[0]
+
+
+def _as_valid(match: re.Match[bytes]) -> bytes:
+    """Python writes a gap as NaN. As text, an infinity is refused by its row and column."""
+    if match[2] is None:
+        return match[0]
+    return b"null" if match[2] == b"NaN" else b'"%b"' % match[2]
+
+
+def _load(body: bytes, limits: Limits) -> Any:
+    try:
+        return orjson.loads(body)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep(limits) from None

@@ -1,8 +1,8 @@
-"""Tables as JSON gives them: records, columns, a matrix, or a record to a line."""
+"""Tables as JSON gives them: records, columns or a matrix."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,15 +10,14 @@ import numpy as np
 
 from ...errors import FitlineError
 from ...limits import Limits
+from ..files import handles
 from ..files.handles import File, check_size, read
-from ..files.text import Span, Text
 from ..values.spelling import fold, quote
 from . import json_syntax
+from .long_arrays import LongArray, compact, concatenate, outline, whole
 from .source import (
-    Block,
     Expected,
     Lists,
-    ReadAs,
     Source,
     check_width,
     no_rows,
@@ -30,44 +29,82 @@ from .source import (
 def read_document(file: File, limits: Limits) -> tuple[Any, Any, dict[str, Any]]:
     """A JSON document's table, any `y` beside it, and its other keys."""
     check_size(file.size, limits, "max_json_bytes", "The JSON")
-    document = json_syntax.parse(read(file), limits)
+    if file.size > handles.PIECE_BYTES // 4:
+        document = outline(read(file), limits)
+    else:
+        document = json_syntax.parse(read(file), limits)
     if type(document) is not dict:
         return document, None, {}
     data, matrix, y = document.pop("data", None), document.pop("X", None), document.pop("y", None)
     if data is not None and matrix is not None:
         raise FitlineError("invalid_table", "Give the table as data or as X, not both.")
-    return matrix if data is None else data, y, document
+    return matrix if data is None else data, y, {key: whole(v) for key, v in document.items()}
 
 
 def json_source(data: Any, y: Any, limits: Limits, expected: Expected) -> Source:
-    named = isinstance(data, dict) or (isinstance(data, list) and dict in map(type, data[:1]))
-    if isinstance(data, dict) and (given := _as_columns(data, limits, expected)):
-        return column_source(given, y, limits, named)
-    if not isinstance(data, dict | list | np.ndarray):
-        raise FitlineError(
-            "invalid_table", "The table must be a list of rows or an object of columns."
-        )
-    if not len(data):
+    if isinstance(data, dict):
+        columns = _as_columns(data, limits, expected)
+        if columns:
+            return column_source(columns, y, limits, named=True)
+        data = [whole(data)] if data else []
+    if not isinstance(data, list | np.ndarray | LongArray):
+        detail = "The table must be a list of rows or an object of columns."
+        raise FitlineError("invalid_table", detail)
+    runs = data.runs() if isinstance(data, LongArray) else iter([data])
+    first = next(runs)
+    if not len(first):
         raise no_rows()
-    columns = (
-        _from_records([data] if isinstance(data, dict) else data, limits)
-        if named
-        else _from_rows(data, limits)
-    )
-    return column_source(columns, y, limits, named, 1 if isinstance(data, dict) else len(data))
+    named = type(first[0]) is dict
+    if isinstance(data, LongArray):
+        columns, rows = _from_runs(chain([first], runs), named, _width(first[0]), limits)
+    elif named:
+        columns, rows = from_records(first, limits), len(first)
+    else:
+        columns, rows = _from_rows(first, _width(first[0]), limits), len(first)
+    return column_source(columns, y, limits, named, rows)
+
+
+def _from_runs(
+    runs: Iterable[Any], named: bool, width: int | None, limits: Limits
+) -> tuple[dict[str, Any], int]:
+    """The columns of a long list of rows, and how many rows it has. Only one run of them is ever
+    held as Python objects."""
+    pieces: dict[str, list[Any]] = {}
+    rows = 0
+    for run in runs:
+        columns = from_records(run, limits, rows) if named else _from_rows(run, width, limits, rows)
+        absent = {fold(name): name for name in pieces if name not in columns}
+        for name, values in columns.items():
+            if name not in pieces:
+                name = absent.pop(fold(name), name)
+            if name not in pieces:
+                pieces[name] = [[None] * rows]
+            pieces[name].append(compact(values))
+        rows += len(run)
+        _check_filled(len(pieces), rows, limits)
+        for name in absent.values():
+            pieces[name].append([None] * len(run))
+    return {name: concatenate(pieces.pop(name)) for name in list(pieces)}, rows
 
 
 def _as_columns(data: dict[str, Any], limits: Limits, expected: Expected) -> dict[str, Any] | None:
     """An object's columns, or None if it is one record. A single value holds for every row."""
     values = list(data.values())
     if all(type(value) is dict and value.keys() == values[0].keys() for value in values):
-        return {name: [cells[row] for row in values[0]] for name, cells in data.items()}  # pandas
-    lists = {name: value for name, value in data.items() if type(value) is list}
+        # As pandas writes them: each column maps a row's label to its cell.
+        return {name: [whole(cells[row]) for row in values[0]] for name, cells in data.items()}
+    lists = {name: _values(v) for name, v in data.items() if isinstance(v, list | LongArray)}
     if len(lists) < len(data) and expected.names.isdisjoint(map(fold, lists)):
         return None
     rows = max(map(len, lists.values()))
     _check_filled(len(data), rows, limits)
-    return {name: lists[name] if name in lists else [data[name]] * rows for name in data}
+    return {name: lists[name] if name in lists else [whole(data[name])] * rows for name in data}
+
+
+def _values(array: Any) -> Any:
+    if isinstance(array, LongArray):
+        return concatenate([compact(run) for run in array.runs()])
+    return array
 
 
 def _check_filled(width: int, rows: int, limits: Limits) -> None:
@@ -87,8 +124,7 @@ def column_source(
             raise FitlineError(
                 "invalid_table", "y is both in the table and beside it. Give it once."
             )
-        values = y if isinstance(y, list) else [y]
-        columns["y"] = [v[0] if type(v) is list and len(v) == 1 else v for v in values]
+        columns["y"] = _target(y)
     if rows is None:
         rows = len(next(iter(columns.values()), ()))
     for name, column in columns.items():
@@ -109,13 +145,26 @@ def column_source(
     return replace(source, naming="named" if named else "matrix", y_apart=y is not None)
 
 
-def _from_rows(rows: Any, limits: Limits) -> dict[str, Any]:
-    if not isinstance(rows[0], list | np.ndarray):
+def _target(y: Any) -> Any:
+    """The values of `y`, which may be one number, a list, or a matrix of one column."""
+    values = _values(y) if isinstance(y, list | LongArray) else [whole(y)]
+    if isinstance(values, np.ndarray):
+        return values
+    return [value[0] if type(value) is list and len(value) == 1 else value for value in values]
+
+
+def _width(row: Any) -> int | None:
+    """None for a row that is a bare value."""
+    return len(row) if isinstance(row, list | np.ndarray) else None
+
+
+def _from_rows(rows: Any, width: int | None, limits: Limits, start: int = 0) -> dict[str, Any]:
+    if width is None:
         return {"x1": rows}
-    check_width(width := len(rows[0]), limits)
-    if isinstance(rows, np.ndarray):
+    check_width(width, limits)
+    if isinstance(rows, np.ndarray) and rows.shape[1] == width:
         return dict(zip(positional_names(width), rows.T, strict=True))
-    for index, row in enumerate(rows):
+    for index, row in enumerate(rows, start):
         if type(row) is not list or len(row) != width:
             detail = (
                 f"Row {index} is not a list of {width} values, as row 0 is. Use null for a gap."
@@ -124,12 +173,12 @@ def _from_rows(rows: Any, limits: Limits) -> dict[str, Any]:
     return dict(zip(positional_names(width), zip(*rows, strict=True), strict=True))
 
 
-def _from_records(records: Any, limits: Limits) -> dict[str, Any]:
+def from_records(records: Any, limits: Limits, start: int = 0) -> dict[str, Any]:
+    """`start` is the number of the first record."""
     if set(map(type, records)) - {dict}:
-        index = next(i for i, record in enumerate(records) if type(record) is not dict)
-        raise FitlineError(
-            "invalid_table", f"Row {index} is not an object of named values.", row=index
-        )
+        index = next(i for i, record in enumerate(records, start) if type(record) is not dict)
+        detail = f"Row {index} is not an object of named values."
+        raise FitlineError("invalid_table", detail, row=index)
     keys = dict.fromkeys(chain.from_iterable(records))
     _check_filled(len(keys), len(records), limits)
     spellings = defaultdict(list)
@@ -142,64 +191,3 @@ def _from_records(records: Any, limits: Limits) -> dict[str, Any]:
                 pairs = zip(columns[first], columns.pop(other), strict=True)
                 columns[first] = [b if a is None else a for a, b in pairs]
     return columns
-
-
-@dataclass(frozen=True)
-class _Lines:
-    file: File
-    span: Span
-    limits: Limits
-
-    def parse(self) -> tuple[list[int], dict[str, Any]]:
-        lines = enumerate(self.span.read(self.file).splitlines(), self.span.line)
-        filled = {number: line for number, line in lines if line.strip()}
-        try:
-            records = json_syntax.parse(b"[%b]" % b",".join(filled.values()), self.limits)
-        except FitlineError:
-            records = []
-        if len(records) != len(filled) or set(map(type, records)) - {dict}:
-            records = [self._record(number, line) for number, line in filled.items()]
-        columns = _from_records(records, self.limits)
-        return list(filled), dict(
-            zip(unique_names(list(columns))[0], columns.values(), strict=True)
-        )
-
-    def _record(self, number: int, line: bytes) -> Any:
-        try:
-            if type(record := json_syntax.parse(line, self.limits)) is dict:
-                return record
-        except FitlineError as error:
-            if error.code != "invalid_json":
-                raise
-        detail = f"Line {number} is not one valid JSON object, as JSON Lines requires."
-        raise FitlineError("invalid_json", detail, line=number)
-
-    def read(self, wanted: Mapping[str, ReadAs]) -> Block:
-        lines, columns = self.parse()
-        folded, gaps = (
-            {fold(name): values for name, values in columns.items() if name not in wanted},
-            [None] * len(lines),
-        )
-        found = {name: columns.get(name) or folded.get(fold(name), gaps) for name in wanted}
-        return Lists(found, len(lines)).read(wanted)
-
-    def line(self, row: int) -> int:
-        return self.parse()[0][row]
-
-
-def lines_source(text: Text, limits: Limits) -> Source:
-    parts = [_Lines(text.file, span, limits) for span in text.spans]
-    names, report = dict[str, None](), {"format": "jsonl", "charset": text.charset}
-    marks = frozenset[str]()
-    for part in parts:  # a column may first appear on the last line
-        lines, columns = part.parse()
-        held = Lists(columns, len(lines), lines)
-        marks |= held.marks()
-        if len(parts) == 1:
-            return Source(
-                list(columns), [held], report, marks=marks, may_hold_dates=held.may_hold_dates
-            )
-        known = set(map(fold, names))
-        names |= dict.fromkeys(name for name in columns if fold(name) not in known)
-        check_width(len(names), limits)
-    return Source(list(names), list(parts), report, marks=marks)

@@ -1,16 +1,23 @@
 """Polars columns as cells."""
 
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from ...errors import FitlineError, Note
 from ..files import handles
+from ..files.handles import parsing
 from ..values.cells import Cells, Coded
-from .source import Part, ReadAs, Source, no_rows, unique_names
+from .source import Block, Part, ReadAs, Source, no_rows, unique_names
 
 CELL_BYTES = 8  # what any cell takes once read, however well it was packed
+NOT_PLAIN = "it holds lists, objects or values of a type that is not read."
 _MANY = 10_000  # rows; among fewer, finding the distinct values costs next to nothing
 
 
@@ -18,7 +25,7 @@ def from_series(series: pl.Series, how: ReadAs) -> Cells:
     dtype, as_text = series.dtype, how.text
     if dtype == pl.Float64 and not as_text:
         return series.to_numpy()
-    if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Object | pl.BaseExtension):
+    if not is_plain(dtype):
         return Coded(np.where(series.is_null().to_numpy(), -1, 0).astype(np.int32), [...])
     if dtype == pl.Duration:
         return from_series(series.dt.total_microseconds() / 1e6, how)
@@ -40,12 +47,11 @@ def from_series(series: pl.Series, how: ReadAs) -> Cells:
 
 
 def _numbers(values: pl.Series) -> list[float]:
-    # Through text, so that the 32-bit 0.1 is the level 0.1.
-    return (
-        values.to_list()
-        if values.dtype.is_integer()
-        else values.cast(pl.String).cast(pl.Float64).to_list()
-    )
+    if values.dtype.is_integer():
+        return values.to_list()
+    if isinstance(values.dtype, pl.Decimal) and not values.dtype.scale:
+        return list(map(int, values))  # a long code keeps its digits
+    return values.cast(pl.String).cast(pl.Float64).to_list()  # so the 32-bit 0.1 is the level 0.1
 
 
 def _codes(series: pl.Series, values: pl.Series) -> np.ndarray:
@@ -53,19 +59,71 @@ def _codes(series: pl.Series, values: pl.Series) -> np.ndarray:
     return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
 
 
-def from_frame(
-    frame: pl.DataFrame, names: Mapping[str, str], wanted: Mapping[str, ReadAs]
-) -> dict[str, Cells]:
-    """`names` maps the table's names to the frame's."""
-    return {name: from_series(frame.get_column(names[name]), how) for name, how in wanted.items()}
+def polars_reading(what: str) -> AbstractContextManager[None]:
+    return handles.decoding(what, pl.exceptions.PolarsError, UnicodeError)
+
+
+def is_plain(dtype: pl.DataType) -> bool:
+    """Whether a type's values can be numbers, dates or levels."""
+    return not (dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Object | pl.BaseExtension))
 
 
 @dataclass(frozen=True)
-class TypedPart:
+class TypedColumns:
+    """The columns of a file whose cells have types."""
+
+    what: str  # the kind of file, for messages
+    names: dict[str, str]  # the table's name for each, and the file's
+    types: dict[str, pl.DataType]  # of those that are read, by the table's names
+    offsets: Mapping[str, int]  # minutes ahead of UTC for times that lost their zone, by the file's
+    notes: list[Note]
+
+    @classmethod
+    def of(
+        cls, what: str, own: list[str], types: Mapping[str, pl.DataType], offsets: Mapping[str, int]
+    ) -> "TypedColumns":
+        if len(set(own)) < len(own):
+            raise FitlineError("invalid_table", "Two columns have the same name. Rename one.")
+        unique, notes = unique_names(own)
+        names = dict(zip(unique, own, strict=True))
+        plain = {n: types[own] for n, own in names.items() if own in types and is_plain(types[own])}
+        return cls(what, names, plain, offsets, notes)
+
+
+@dataclass(frozen=True)
+class TypedPart(ABC):
     """Rows of a file that has no lines."""
 
     file: handles.File
-    names: dict[str, str]
+    columns: TypedColumns
+    rows: int
+
+    @abstractmethod
+    def frame(self, names: Sequence[str]) -> pl.DataFrame:
+        """At least these columns, by the file's names for them."""
+
+    def read(self, wanted: Mapping[str, ReadAs]) -> Block:
+        series, cells = self.verbatim(list(wanted)), dict[str, Cells]()
+        for name, how in wanted.items():
+            if name not in series:
+                cells[name] = Coded(np.zeros(self.rows, np.int32), [...])
+                continue
+            values, offset = series[name], self.columns.offsets.get(self.columns.names[name])
+            with polars_reading(self.columns.what):  # some damage shows only in a cast
+                if how.local and offset:
+                    values += timedelta(minutes=offset)
+                cells[name] = from_series(values, how)
+        return Block(self.rows, cells)
+
+    def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
+        own = {name: self.columns.names[name] for name in names if name in self.columns.types}
+        if not own:
+            return {}
+        frame = self.frame(list(own.values()))
+        with parsing(self.columns.what):
+            if frame.height != self.rows:
+                raise ValueError("not as many rows as declared")
+        return {name: frame.get_column(each) for name, each in own.items()}
 
     def line(self, row: int) -> None:
         return None
@@ -78,20 +136,15 @@ def slices(first: int, stop: int, size: int) -> list[range]:
     return [range(row, min(row + step, stop)) for row in range(first, stop, step)]
 
 
-def typed_source(
-    format: str, types: Mapping[str, pl.DataType], parts: Callable[[dict[str, str]], Iterable[Part]]
-) -> Source:
-    columns = list(types)
-    names, notes = unique_names(columns)
-    if not (found := list(parts(dict(zip(names, columns, strict=True))))):
+def typed_source(format: str, columns: TypedColumns, parts: list[Part]) -> Source:
+    if not parts:
         raise no_rows()
-    numeric = {
-        name for name, dtype in zip(names, types.values(), strict=True) if dtype.is_numeric()
-    }
+    types = columns.types
     return Source(
-        names,
-        found,
+        list(columns.names),
+        parts,
         {"format": format},
-        notes=notes,
-        may_hold_dates=lambda name: name not in numeric,
+        notes=list(columns.notes),
+        unreadable={name: NOT_PLAIN for name in columns.names if name not in types},
+        may_hold_dates=lambda name: name in types and not types[name].is_numeric(),
     )

@@ -1,110 +1,180 @@
-"""One sheet of an xlsx workbook."""
+"""One sheet of an xlsx, xls or ods workbook."""
 
 import io
-import re
-import zipfile
-from array import array
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from ...errors import FitlineError, Note
-from ...limits import MIB, Limits
-from ..files.handles import File, check_size, parsing, read
+from ...limits import Limits
+from ..files.handles import File, check_size, decoding, read
 from ..reading import Reading
 from ..values.spelling import fold, quote
-from .layout import LOOK, Row, best_match, data_rows, find_footer, find_layout
-from .source import Expected, Lists, Source, check_width, no_rows
+from .footer import find_footer
+from .header import LOOK, best_match, find_layout
+from .layout import Layout
+from .lines import Row
+from .sections import Section, find_sections, read_sections
+from .source import Expected, Lists, Part, Source, check_width, no_rows
+from .spreadsheet_xml import SheetFacts, inspect_ods, inspect_xlsx
 
-_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^<>]*+(?<!/)>""")
-_SHARED = re.compile(rb"<(?:\w+:)?si[\s>/]|</(?:\w+:)?sst")  # where each starts, and the last ends
-_SHARED_USE = re.compile(rb"""t=["']s["'][^<>]*+>\s*+<(?:\w+:)?v>\s*+([0-9]++)""")
-_GRID_CELL_BYTES = 32  # calamine holds a sheet as a full grid, however few cells are filled
+_LISTED = 30  # sheets in one message
+_RECALCULATE = "Open the workbook in a spreadsheet program, recalculate it and save it."
 
 
-def workbook_source(file: File, reading: Reading, limits: Limits, expected: Expected) -> Source:
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    top: int  # the numbers of its first filled row and column
+    left: int
+    values: list[list[Any]]
+    rows: list[Row]  # the same as text, with no cells in an empty row
+    facts: SheetFacts
+
+
+def workbook_source(
+    file: File, format: str, reading: Reading, limits: Limits, expected: Expected
+) -> Source:
     check_size(file.size, limits, "max_workbook_bytes", "The workbook")
-    with parsing("xlsx workbook"):
-        _check_unpacked(content := read(file), limits)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet, notes = _choose(book, reading.sheet, expected)
-        grid = book.get_sheet_by_name(sheet, load_merged_cells=True)
-        check_width(grid.width, limits)
-        top, values = (grid.start or (0, 0))[0] + 1, grid.to_python()
-        rows = _as_rows(values, top)
-        _fill_merged(values, grid)
-    layout = find_layout(rows[:LOOK], reading.header, expected)
-    body = rows[layout.first - top :]
-    end, footer, doubts = find_footer(body, layout)
-    body = body if end is None else body[: end - layout.first]
-    rows = list(data_rows(body, layout))
-    lines = [line for line, _ in rows]
-    kept = [values[line - top] if any(cells) else cells for line, cells in rows]
-    columns = {name: [_value(row[i]) for row in kept] for i, name in enumerate(layout.names)}
-    part = Lists(columns, len(lines), lines, len(body) - len(lines))
-    source = layout.source([part], {"format": "xlsx", "sheet": sheet}, footer, doubts)
-    return replace(source, marks=part.marks(), notes=notes + source.notes)
+    content, facts = read(file), {}
+    if format != "xls":
+        facts = inspect_xlsx(content, limits) if format == "xlsx" else inspect_ods(content, limits)
+    with _calamine():
+        book = _open(content)
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    name, notes = _choose(book, visible, reading.sheet, expected)
+    sheet = _load(book, name, format != "ods", facts.get(name, SheetFacts()), limits)
+
+    def read_one(section: Section) -> tuple[Source, int]:
+        stop = section.stop or sheet.top + len(sheet.rows)
+        rows = [row for row in sheet.rows if section.start <= row.line < stop]
+        return _table(sheet, rows, reading, expected)
+
+    sections = find_sections(sheet.rows, expected)
+    if len(sections) > 1:
+        source = read_sections(sections, reading, expected, read_one)
+    else:
+        source, _ = _table(sheet, sheet.rows, reading, expected)
+    report = source.report | {"format": format, "sheet": name, "sheets": visible}
+    return replace(source, report=report, notes=notes + source.notes)
 
 
-def _check_unpacked(content: bytes, limits: Limits) -> None:
-    """Measure by unpacking, since the sizes that an archive declares may be false."""
-    total, starts, uses = 0, array("q"), Counter[bytes]()
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
-            detail = "The zip archive is not an xlsx workbook. Send the table itself, or gzip it."
-            raise FitlineError("invalid_table", detail)
-        for member in archive.infolist():
-            width, height, before = 0, 0, b""
-            with archive.open(member) as stream:
-                while block := stream.read(MIB):
-                    text, total = before + block, total + len(block)
-                    if cells := _CELL.findall(text):
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        width = max(width, *map(_column_number, letters))
-                        height = max(height, *map(int, numbers))
-                    size = max(total, _GRID_CELL_BYTES * width * height)
-                    check_size(size, limits, "max_workbook_bytes", "The workbook's content")
-                    uses.update(_SHARED_USE.findall(text))
-                    if member.filename.lower().endswith("sharedstrings.xml"):
-                        ends = (match.end() for match in _SHARED.finditer(text))
-                        starts.extend(total - len(text) + end for end in ends if end > len(before))
-                    before = block[-256:]
-    # A shared string is stored once, but copied into each cell that uses it.
-    copies = ((int(index), times) for index, times in uses.items() if int(index) + 1 < len(starts))
-    total += sum(times * (starts[index + 1] - starts[index]) for index, times in copies)
-    check_size(total, limits, "max_workbook_bytes", "The workbook's content")
+def _calamine() -> AbstractContextManager[None]:
+    return decoding("workbook", CalamineError, ValueError, OverflowError)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter & 31) * 26**place for place, letter in enumerate(letters[:-9:-1]))
+def _open(content: bytes) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except PasswordError:
+        raise _locked() from None
+    except CalamineError:
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise _locked() from None
+        raise
+
+
+def _locked() -> FitlineError:
+    return FitlineError("invalid_table", "The workbook has a password. Save a copy with none.")
 
 
 def _choose(
-    book: CalamineWorkbook, asked: str | None, expected: Expected
+    book: CalamineWorkbook, visible: list[str], asked: str | None, expected: Expected
 ) -> tuple[str, list[Note]]:
-    """The sheet asked for, or else the first visible one that has most of the expected names."""
+    """The sheet asked for, or else the visible one that has most of the expected names. Among
+    equals, that is the one that the model was trained on, or the first."""
     names = book.sheet_names
     if asked is not None:
         choices = {str(i): name for i, name in enumerate(names, 1)} | {fold(n): n for n in names}
         if fold(asked) not in choices:
-            detail = f"There is no sheet {quote(asked)}, only {', '.join(map(quote, names[:30]))}."
-            raise FitlineError("unknown_sheet", detail)
+            listed = ", ".join(map(quote, names[:_LISTED]))
+            raise FitlineError("unknown_sheet", f"There is no sheet {quote(asked)}, only {listed}.")
         return choices[fold(asked)], []
     if len(names) == 1:
         return names[0], []
-    merits = {}
-    for sheet in book.sheets_metadata:
-        grid = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-        if sheet.visible == SheetVisibleEnum.Visible and (head := grid.to_python(nrows=LOOK)):
-            merits[sheet.name] = best_match(_as_rows(head, 1), expected)[0], len(head[0]) > 1
+    merits, trained_on = {}, expected.conventions.sheet
+    for name in names:
+        if name not in visible and name != trained_on:
+            continue
+        with _calamine():
+            head = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=LOOK)
+        if head:
+            found, _ = best_match(_as_rows(head, 1), expected)
+            merits[name] = found, name == trained_on, len(head[0]) > 1
     if not merits:
         raise no_rows()
     chosen = max(merits, key=merits.__getitem__)
+    if len(merits) == 1:
+        return chosen, []
     message = f"Read sheet {quote(chosen)}, one of {len(merits)}. Set sheet to read another."
-    return chosen, [Note(code="sheet_chosen", message=message)] if len(merits) > 1 else []
+    return chosen, [Note(code="sheet_chosen", message=message)]
+
+
+def _load(
+    book: CalamineWorkbook, name: str, merges: bool, facts: SheetFacts, limits: Limits
+) -> _Sheet:
+    with _calamine():
+        grid = book.get_sheet_by_name(name, load_merged_cells=merges)
+        check_width(grid.width, limits)
+        values = grid.to_python()
+    top, left = grid.start or (0, 0)
+    rows = _as_rows(values, top + 1)
+    if merges:
+        _fill_merged(values, grid)
+    if facts.uncalculated and len(rows) < 2:
+        detail = f"The sheet's cells are formulas with no stored value. {_RECALCULATE}"
+        raise FitlineError("invalid_table", detail)
+    return _Sheet(name, top + 1, left + 1, values, rows, facts)
+
+
+def _table(
+    sheet: _Sheet, rows: list[Row], reading: Reading, expected: Expected
+) -> tuple[Source, int]:
+    """The table in these rows of the sheet, and its first line of data."""
+    layout = find_layout(rows[:LOOK], reading.header, expected)
+    body = [row for row in rows if row.line >= layout.first]
+    footer = find_footer(body, layout)
+    body = body[: len(body) - len(footer.rows)]
+    data = list(layout.data_rows(body))
+    skipped = len(body) - sum(bool(row.cells) for row in data)
+    part = _typed(sheet, layout, data, skipped)
+    parts: list[Part] = [part]
+    if footer.totals:
+        parts.append(_typed(sheet, layout, layout.totals_rows(footer), 0, footer.totals))
+    source = layout.source(parts, {}, footer)
+    lines = {row.line for row in data}
+    if hidden := sorted(sheet.facts.hidden_rows & lines):
+        message = (
+            f"Hidden or filtered rows are read like any others: {len(hidden)}, the first being row "
+            f"{hidden[0]} of the sheet. Delete them to leave them out."
+        )
+        source.notes.append(Note(code="hidden_rows", message=message))
+    for line, column in sorted(sheet.facts.uncalculated):
+        if line in lines and 0 <= column - sheet.left < layout.width:
+            why = f"row {line} of the sheet has a formula with no stored value. {_RECALCULATE}"
+            source.unreadable.setdefault(layout.names[column - sheet.left], why)
+    return replace(source, marks=part.marks()), layout.first
+
+
+def _typed(
+    sheet: _Sheet, layout: Layout, rows: list[Row], skipped: int, totals: Sequence[int] = ()
+) -> Lists:
+    """A part that has the rows' own values in place of their text."""
+    typed = []
+    for line, cells in rows:
+        values = sheet.values[line - sheet.top][: layout.width] if any(cells) else cells
+        typed.append(Row(line, list(map(_value, values))))
+    return layout.part(typed, skipped, totals)
 
 
 def _fill_merged(values: list[list[Any]], grid: CalamineSheet) -> None:
@@ -120,11 +190,16 @@ def _fill_merged(values: list[list[Any]], grid: CalamineSheet) -> None:
 
 def _as_rows(values: list[list[Any]], top: int) -> list[Row]:
     """The sheet as lines of text. An empty row is an empty line."""
-    texts = (
-        [str(c).removesuffix(".0") if type(c) is float else str(c) for c in row] for row in values
-    )
-    return [(line, cells if any(cells) else []) for line, cells in enumerate(texts, top)]
+    rows = []
+    for line, row in enumerate(values, top):
+        cells = [str(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row]
+        rows.append(Row(line, cells if any(cells) else []))
+    return rows
 
 
 def _value(cell: Any) -> Any:
-    return cell.total_seconds() if isinstance(cell, timedelta) else None if cell == "" else cell
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return None if cell == "" else cell

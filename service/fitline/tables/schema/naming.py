@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from ...errors import FitlineError, Note
 from ..formats.source import Source, positional_names
+from ..reading import Conventions
 from ..values.columns import Column
 from ..values.spelling import fold, quote
 
@@ -43,12 +44,29 @@ class Finder:
         raise FitlineError(code, detail, column=name)
 
 
+def finder_of(source: Source) -> Finder:
+    return Finder(source.names, guessed=source.report.get("header_line") is not None)
+
+
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
     return ", ".join(map(quote, names[:_LISTED])) + more
 
 
+def has_training_positions(source: Source, conventions: Conventions, needed: int) -> bool:
+    """Whether a table with no names is laid out as the training table was, rather than as the
+    model's features in order. A matrix that could be either is the latter."""
+    names = source.names[: len(source.names) - source.y_apart]
+    trained = list(conventions.names)
+    if not conventions.positional:
+        return False
+    if source.naming == "headerless":
+        return names == trained and len(names) > 2
+    return names == [name for name in trained if name != "y"] and len(source.names) > needed
+
+
 def by_position(source: Source, features: Sequence[Column], target: Column | None) -> list[str]:
+    """The names of the columns that hold the features, in order, and then any target."""
     names, needed = source.names, [column.name for column in features]
     if source.y_apart:
         names = names[:-1]

@@ -1,6 +1,7 @@
 """The short way from plain JSON to a batch. Anything doubtful is left to the general reader."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -12,8 +13,13 @@ from ..formats.source import ReadAs
 from ..values.cells import NUMERIC, Coded, to_cells
 from ..values.columns import Batch, Column, Floats, Labels
 from ..values.convert import BadCell, sentinels, to_labels, to_numbers
+from ..values.decimal_mark import DecimalRule
+from ..values.levels import Levels
 
-_MOST_DATES = 1000  # each is parsed on its own, and the caller must not be held up for long
+# Each date, and each spelling that is not a level's own, is read singly. More than this would
+# hold the caller up.
+_MOST_SPELLINGS = 1000
+_FEW_LEVELS = 1000  # up to this many, a batch lists all of a category's levels
 
 
 class Schema:
@@ -25,14 +31,19 @@ class Schema:
         self._numeric = len(numeric)
         self._by_position = _getter(numeric)
         self._by_name = _getter([columns[i].name for i in numeric])
-        self._dates = [(k, columns[i]) for k, i in enumerate(numeric) if columns[i].kind == "date"]
+        # A stray is left to the general reader, which notes it.
+        self._dates = [
+            (k, replace(columns[i], strays="error"))
+            for k, i in enumerate(numeric)
+            if columns[i].kind == "date"
+        ]
         self._sentinels = [
             (k, values)
             for k, i in enumerate(numeric)
             if columns[i].kind == "number" and (values := sentinels(columns[i]))
         ]
         self._categories = [
-            (i, column, _level_codes(column))
+            (i, column, column.lookup)
             for i, column in enumerate(columns)
             if column.kind == "category"
         ]
@@ -67,8 +78,8 @@ class Schema:
         for k, column in self._dates:
             cells[k :: self._numeric] = _days(cells[k :: self._numeric], column)
         labels = [
-            _labels(list(map(itemgetter(column.name if named else i), data)), column, codes)
-            for i, column, codes in self._categories
+            _labels(list(map(itemgetter(column.name if named else i), data)), column, levels)
+            for i, column, levels in self._categories
         ]
         return Batch(self._masked(_floats(cells).reshape(len(data), self._numeric).T), labels)
 
@@ -81,7 +92,9 @@ class Schema:
         for column in self.columns:
             values = cells[column.name]
             if not isinstance(values, Coded):
-                numbers.append(to_numbers(values, column, None))
+                numbers.append(
+                    to_numbers(values, replace(column, strays="error"), DecimalRule())[0]
+                )
             elif column.kind == "category":
                 labels.append(to_labels(values, column))
             else:
@@ -97,7 +110,7 @@ class Schema:
             lists[k] = _days(lists[k], column)
         numbers = _floats(list(chain.from_iterable(lists)))
         labels = [
-            _labels(data[column.name], column, codes) for _, column, codes in self._categories
+            _labels(data[column.name], column, levels) for _, column, levels in self._categories
         ]
         return Batch(self._masked(numbers.reshape(self._numeric, rows)), labels)
 
@@ -120,21 +133,20 @@ def _floats(values: list[Any]) -> Floats:
 
 
 def _days(values: list[Any], column: Column) -> list[float]:
-    if len(values) > _MOST_DATES:
+    if len(values) > _MOST_SPELLINGS:
         raise ValueError
-    return list(to_numbers(to_cells(values, as_text=False), column, None).tolist())
+    return list(to_numbers(to_cells(values, as_text=False), column, DecimalRule())[0].tolist())
 
 
-def _level_codes(column: Column) -> dict[str | None, int]:
-    return {level: code for code, level in enumerate(column.levels)} | {None: -1}
-
-
-def _labels(values: list[Any], column: Column, codes: dict[str | None, int]) -> Labels:
-    try:
-        return Labels(
-            np.fromiter(map(codes.__getitem__, values), np.int32, len(values)), column.levels
-        )
-    except KeyError:
-        cells = to_cells(values, as_text=True)
-        assert isinstance(cells, Coded)
-        return to_labels(cells, column)
+def _labels(values: list[Any], column: Column, levels: Levels) -> Labels:
+    if len(column.levels) <= _FEW_LEVELS:
+        try:
+            codes = np.fromiter(map(levels.codes.__getitem__, values), np.int32, len(values))
+            return Labels(codes, column.levels)
+        except KeyError:
+            pass
+    cells = to_cells(values, as_text=True)
+    assert isinstance(cells, Coded)
+    if len(cells.values) > _MOST_SPELLINGS:
+        raise ValueError
+    return to_labels(cells, column)

@@ -2,47 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-import numpy as np
 
 from ...errors import FitlineError, Note
-from ..formats.layout import is_total
 from ..formats.source import Block, Part, ReadAs
 from ..reading import Reading
 from ..values.cells import Cells, Coded
-from ..values.columns import Column
 from ..values.convert import BadCell
+from ..values.decimal_mark import OTHER, FileMarks, settle, training_rule
 from ..values.hashing import EXACT_BELOW, holds_integers
-from ..values.spelling import is_currency, quote
-from .dataset import Converted, Dataset, Field, Fields, convert
-from .evidence import (
-    ENOUGH_VALUES,
-    Evidence,
-    date_column,
-    is_identifier,
-    names_entity,
-    number_column,
-    observe,
-)
+from ..values.spelling import quote
+from .evidence import ENOUGH_VALUES, Evidence, Type, observe
+from .fields import Converted, Field, Fields, Storage, convert
+from .identifiers import names_entity, names_row_number
+from .interpretation import category_column, date_column, ignored_note, number_column, reading_notes
 from .time_and_group import best_group, is_entity, time_candidates
 
-_ROWS_TO_SUM = 6  # among fewer, one row may be the sum of the others by chance
-_ROUNDING = 1e-4  # a total is often shown to fewer digits than it was summed in
-_WHY_IGNORED = {
-    "empty": "it is empty",
-    "nested": "it holds lists or objects",
-    "identifier": "it looks like a row number or identifier. Name it in features to use it",
-    "text": "most of its values are distinct text. Name it in categorical to use it",
-    "group": "it says which rows belong together. Name it in features to use it as one too",
-    "date": "a time trend is fitted only on request. Name it in features to use it",
-}
+Seen = Mapping[str, Evidence]
+_AS_GOOD_AS_ALL = 0.99  # an identifier is still one if a few rows were entered twice
 
 
 @dataclass(frozen=True)
 class Choice:
     fields: Fields
-    types: dict[str, str]
+    types: dict[str, Type]
     notes: list[Note]
     time_candidates: list[str]
 
@@ -60,11 +42,11 @@ class Survey:
     local: frozenset[str]
     time: str | bool  # a column, or whether to look for one
     group: str | bool
+    left_out: Mapping[str, str]  # columns that cannot be read, and why
     reading: Reading
-    marks: frozenset[str]
-    assumed: str
-    keep: Path | bool
-    as_text: bool = False
+    marks: FileMarks
+    storage: Storage
+    as_text: bool = False  # no cell is parsed before its spelling has been seen
 
     def scan(self, part: Part) -> tuple[dict[str, Evidence], Converted | None]:
         """Gather a part's evidence, and convert it in the hope that the whole table agrees."""
@@ -73,7 +55,7 @@ class Survey:
         try:
             fields = self.choose(seen).fields
             if self._can_convert(fields, block):
-                return seen, convert(fields, block, self.keep)
+                return seen, convert(fields, block, self.storage)
         except (BadCell, FitlineError):
             pass  # other parts may settle it; if not, the second reading says so
         return seen, None
@@ -99,30 +81,42 @@ class Survey:
             if field is fields.group:
                 if not holds_integers(cells):
                     return False
-            elif field.column.kind == "category" or self.assumed not in (
-                "",
-                "?",
-                field.column.decimal,
-            ):
+            elif field.column.kind == "category" or self._overturns(field.column.decimal):
                 return False
         return True
 
-    def choose(self, seen: Mapping[str, Evidence]) -> Choice:
-        group = self._group(seen)
+    def _overturns(self, mark: str) -> bool:
+        return self.marks.provisional in OTHER and mark != self.marks.provisional
+
+    def doubts_floats(self, seen: Seen) -> bool:
+        """Whether some column is at odds with the mark that floats were parsed under. They show
+        nothing of their spelling, so then the table has to be weighed again as text."""
+        return any(map(self._overturns, self._decimal_marks(seen).values()))
+
+    def _decimal_marks(self, seen: Seen) -> dict[str, str]:
+        numbers = {
+            name: evidence.marks
+            for name, evidence in seen.items()
+            if name in self.numeric or evidence.type() == "number"
+        }
+        return settle(numbers, self.marks, self.reading.decimal)
+
+    def choose(self, seen: Seen) -> Choice:
+        group, marks = self._group(seen), self._decimal_marks(seen)
         types = {name: self._type(name, seen[name], group) for name in self.candidates}
         used = self._features(types, seen)
         notes = []
         for name, type_ in types.items():
             if name not in used:
-                notes.append(_ignored(name, "group" if name == group else type_))
-        marks = set(self.marks).union(*(evidence.marks for evidence in seen.values()))
+                reason = "group" if name == group else self.left_out.get(name, type_)
+                notes.append(ignored_note(name, reason))
         types |= dict.fromkeys(self.numeric, "number")
-        columns = {n: self._field(n, types[n], seen[n], marks) for n in (*used, *self.numeric)}
-        for field in columns.values():
-            if field.name not in self.categorical and not self._is_entity(
-                field.name, seen[field.name]
-            ):
-                notes += _reading_notes(field.column, seen[field.name])
+        columns = {}
+        for name in (*used, *self.numeric):
+            evidence = seen[name]
+            columns[name] = self._field(name, types[name], evidence, marks)
+            if name not in self.categorical and not self._is_entity(name, evidence):
+                notes += reading_notes(columns[name].column, evidence)
         times = time_candidates(seen) if self.time is True else []
         time = self._time(times, columns, seen, marks)
         if len(times) == 1 and not time:
@@ -131,42 +125,58 @@ class Survey:
         fields = Fields(tuple(columns.values()), time, groups)
         return Choice(fields, types, notes, times if len(times) > 1 else [])
 
-    def _features(self, types: dict[str, str], seen: Mapping[str, Evidence]) -> dict[str, None]:
-        """Dates and a short list of names serve only when asked for, or when nothing else can.
-        Names that are left out get the type "text"."""
-        usable = [name for name in types if types[name] in ("number", "category", "date")]
+    def _type(self, name: str, seen: Evidence, group: str | None) -> Type:
+        type_ = seen.type()
+        if name in self.categorical:
+            return "category"
+        if name in self.asked:
+            unusual = type_ in ("text", "nested") or name in self.left_out
+            return "category" if unusual and type_ != "date" else type_
+        if name == group or (type_ in ("number", "category") and _numbers_rows(name, seen)):
+            return "identifier"
+        if type_ == "number" and self._is_entity(name, seen):  # such numbers are never a slope
+            return "category" if len(seen.values) < ENOUGH_VALUES else "identifier"
+        return type_
+
+    def _features(self, types: dict[str, Type], seen: Seen) -> dict[str, None]:
+        """The columns to use, in order. Dates and a short list of names serve only when asked
+        for, or when nothing else can. Names that are left out get the type "text"."""
+        chosen = self.asked | self.categorical
+        usable = [
+            name
+            for name, type_ in types.items()
+            if type_ in ("number", "category", "date")
+            and (name in chosen or name not in self.left_out)
+        ]
         wanted = self.asked | self.dates
         used = [name for name in usable if name in wanted or types[name] != "date"] or usable
-        names = [name for name in used if self._holds_names(name, types[name], seen[name])]
+        names = {
+            name
+            for name in used
+            if types[name] == "category" and name not in chosen and seen[name].never_repeats
+        }
         if len(names) < len(usable):
             types |= dict.fromkeys(names, "text")
             used = [n for n in used if n not in names] or [n for n in usable if n not in names]
         return dict.fromkeys(used)
 
-    def _holds_names(self, name: str, type_: str, seen: Evidence) -> bool:
-        chosen = name in self.asked or name in self.categorical
-        return type_ == "category" and not chosen and seen.never_repeats
-
     def _is_entity(self, name: str, seen: Evidence) -> bool:
         chosen = name in self.asked or name in self.numeric or name == self.time
         return self.group is True and not chosen and is_entity(name, seen)
 
-    def _group(self, seen: Mapping[str, Evidence]) -> str | None:
+    def _group(self, seen: Seen) -> str | None:
         if isinstance(self.group, str):
             return self.group
+        entities = {name: each for name, each in seen.items() if self._is_entity(name, each)}
         return best_group(
-            {name: each for name, each in seen.items() if self._is_entity(name, each)}
+            {name: each for name, each in entities.items() if name not in self.left_out}
         )
 
     def _time(
-        self,
-        candidates: list[str],
-        columns: Mapping[str, Field],
-        seen: Mapping[str, Evidence],
-        marks: set[str],
+        self, candidates: list[str], columns: Mapping[str, Field], seen: Seen, marks: dict[str, str]
     ) -> Field | None:
         if isinstance(self.time, str):
-            type_ = "number" if seen[self.time].type() == "number" else "date"
+            type_: Type = "number" if self.time in marks else "date"
             return self._field(self.time, type_, seen[self.time], marks)
         if len(candidates) != 1:
             return None
@@ -176,38 +186,23 @@ class Survey:
         if self.reading.day_first is None and not seen[name].date_order_is_clear:
             return None
         # Nobody asked for this column, so a bad cell in it must not fail the request.
-        return Field(
-            replace(self._field(name, "date", seen[name], marks).column, strays="gap"), name
-        )
+        column = self._field(name, "date", seen[name], marks).column
+        return Field(replace(column, strays="gap"), name)
 
-    def _type(self, name: str, seen: Evidence, group: str | None) -> str:
-        type_: str = seen.type()
-        if name in self.categorical:
-            return "category"
-        if name in self.asked:
-            return "category" if type_ in ("text", "nested") else type_
-        if name == group or (type_ in ("number", "category") and is_identifier(name, seen)):
-            return "identifier"
-        if type_ == "number" and self._is_entity(name, seen):  # such numbers are never a slope
-            return "category" if len(seen.values) < ENOUGH_VALUES else "identifier"
-        return type_
-
-    def _field(self, name: str, type_: str, seen: Evidence, marks: set[str]) -> Field:
+    def _field(self, name: str, type_: Type, seen: Evidence, marks: dict[str, str]) -> Field:
         if type_ == "category":
-            missing = tuple(self.reading.missing_values)
-            return Field(Column(name, "category", missing_values=missing), name)
+            return Field(category_column(name, self.reading), name)
         if type_ == "date":
-            column = date_column(name, seen, self.reading)
-            return Field(replace(column, local=name in self.local), name)
-        title = self.numeric.get(name, name)
-        column = number_column(title, seen, self.reading, marks, self.assumed)
-        if column.unit and not is_currency(column.unit) and seen.rows["bare"]:
-            detail = (
-                f"Column {quote(name)} has numbers with and without {quote(column.unit)}. "
-                "Write them all one way, or name it in categorical."
-            )
-            raise FitlineError("ambiguous_number", detail, column=name)
-        return Field(column, name)
+            return Field(date_column(name, seen, self.reading, name in self.local), name)
+        column = number_column(self.numeric.get(name, name), seen, self.reading, marks[name])
+        return Field(column, name, training_rule(column.decimal))
+
+
+def _numbers_rows(name: str, seen: Evidence) -> bool:
+    if name.startswith("__index_level_"):  # pandas' name for an index that has none
+        return True
+    distinct = len(seen.sketch) > 1 and seen.distinct_share > _AS_GOOD_AS_ALL
+    return distinct and not seen.rows["fraction"] and names_row_number(name)
 
 
 def _has_long_numbers(cells: Cells) -> bool:
@@ -221,45 +216,4 @@ def _unclear_time(name: str) -> Note:
         f"Column {quote(name)} does not order the rows, because its dates could be day/month or "
         "month/day. Set day_first to hold out the latest rows."
     )
-    return Note(code="column_ignored", message=message, column=name)
-
-
-def _reading_notes(column: Column, seen: Evidence) -> list[Note]:
-    """Readings that the sender may not expect."""
-    name = quote(column.name)
-    if column.unit == "%":
-        code, message = "percentages", f"Percentages in {name} are read as fractions: 12% is 0.12."
-    elif column.unit and not is_currency(column.unit):
-        code = "unit_removed"
-        message = f"{name} is read as numbers in {quote(column.unit)}. If they are codes, name it "
-        message += "in categorical."
-    elif column.kind == "category" and seen.rows["bare"]:
-        code = "mixed_column"
-        message = f"{name} has more words than numbers, so it is read as a category. If the words "
-        message += "are gaps, list them in missing_values."
-    else:
-        return []
-    return [Note(code=code, message=message, column=column.name)]
-
-
-def totals_notes(dataset: Dataset) -> list[Note]:
-    """Subtotals among the data, or a last row that sums the others with no label."""
-    for column in dataset.columns:
-        if label := next(filter(is_total, column.levels), None):
-            message = f"{quote(label)} is read as a level. If it marks totals, remove those rows."
-            return [Note(code="totals_row", message=message, column=column.name)]
-    if len(dataset.pieces) > 1 or dataset.rows < _ROWS_TO_SUM or not dataset.columns:
-        return []
-    numbers = dataset.pieces[0].load().numbers
-    with np.errstate(all="ignore"):
-        last, sums = numbers[:, -1], np.nansum(numbers[:, :-1], axis=1)
-        matches = abs(last - sums) < _ROUNDING * abs(sums)
-    if 2 * matches.sum() < len(matches) or matches.sum() < min(2, len(matches)):
-        return []
-    message = "The last row is the sum of the others. If it is a totals row, remove it."
-    return [Note(code="totals_row", message=message, rows=[dataset.rows - 1])]
-
-
-def _ignored(name: str, type_: str) -> Note:
-    message = f"Column {quote(name)} is left out: {_WHY_IGNORED[type_]}."
     return Note(code="column_ignored", message=message, column=name)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from .evidence import ENOUGH_VALUES, Evidence, names_entity
+from .evidence import ENOUGH_VALUES, Evidence, Sort
+from .identifiers import names_entity
 
 AUTO, NONE = "auto", "none"
+_ALL_ROWS: list[Sort] = ["gap", "number", "date", "word", "nested"]
 _FEW_GAPS = 0.05  # of the rows
 _NEARLY_DISTINCT = 0.9  # distinct values for each row; above this, groups would be single rows
 _BIRTH = re.compile(r"birth|geburt|naissance|nacimiento|(?<![a-z])(d\W?o\W?b|born|bday)(?![a-z])")
@@ -17,7 +19,7 @@ def time_candidates(seen: Mapping[str, Evidence]) -> list[str]:
     for name, evidence in seen.items():
         if evidence.type() != "date" or len(evidence.values) < ENOUGH_VALUES:
             continue
-        rows = sum(evidence.rows[sort] for sort in ("date", "gap", "number", "word", "nested"))
+        rows = sum(evidence.rows[sort] for sort in _ALL_ROWS)
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
         if evidence.rows["date"] >= (1 - _FEW_GAPS) * rows and not _BIRTH.search(words):
             names.append(name)

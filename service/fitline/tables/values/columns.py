@@ -1,11 +1,14 @@
 """Typed columns, and batches of their values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .levels import Levels
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -29,11 +32,22 @@ class Column:
     missing_values: tuple[str, ...] = ()
     local: bool = False  # times are read as the wall clock shows them, not in UTC
     strays: Strays = "error"  # what becomes of a cell that is no number, or no date
+    magnitudes: bool = False  # K, M and B after a number stand for powers of ten
 
     def __post_init__(self) -> None:
         # A model file gives these back as lists.
         object.__setattr__(self, "levels", tuple(self.levels))
         object.__setattr__(self, "missing_values", tuple(self.missing_values))
+
+    @cached_property
+    def lookup(self) -> Levels:
+        return Levels(self.levels)
+
+    def with_options(self, **changes: Any) -> "Column":
+        """A copy that has the same levels, and so shares their lookup."""
+        copy = replace(self, **changes)
+        vars(copy)["lookup"] = self.lookup
+        return copy
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,9 @@ class Batch:
 
     `time` orders the rows, with NaN for a gap, and `group` has a hash of each row's group, with 0
     for a gap. Each is None unless the dataset has such a column.
+
+    At prediction, `blank` lists the rows that only keep the place of a line that is no row, and
+    `totals` those that sum up others. Both count from the batch's first row.
     """
 
     numbers: Floats
@@ -58,3 +75,5 @@ class Batch:
     start: int = 0
     time: Floats | None = None
     group: Hashes | None = None
+    blank: Sequence[int] = ()
+    totals: Sequence[int] = ()

@@ -1,19 +1,33 @@
 """Cells to the numbers or labels that a `Column` says they are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import nan
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from math import isinf, nan
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .cells import Cells, Coded
 from .columns import Column, Floats, Labels
 from .dates import parse_date
+from .decimal_mark import OTHER, DecimalRule
 from .levels import Levels, spell
-from .spelling import TRUTHS, Number, is_currency, is_gap, parse_number, quote
+from .spelling import (
+    MAGNITUDES,
+    TRUTHS,
+    Number,
+    is_currency,
+    is_gap,
+    parse_flagged,
+    parse_number,
+    quote,
+)
 
-_WAYS_OUT = "Correct it or list it in missing_values."
+_MANY_DATES = 2000  # from here on, polars repays the time that it takes to find their format
+_AS_GAP = "Correct it, or set strays=gap to read such cells as gaps."
+_AS_NUMBER = "Correct it, or set strays=number to read the number in such cells."
 
 
 @dataclass
@@ -22,24 +36,35 @@ class BadCell(Exception):
 
     code: str
     why: str
+    stray: bool = True  # otherwise the cell is sound, but there are two ways to read it
     value: str = ""
     row: int = 0
     column: str = ""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BadCell, (self.code, self.why, self.value, self.row, self.column)
+        return BadCell, (self.code, self.why, self.stray, self.value, self.row, self.column)
+
+
+@dataclass
+class Oddities:
+    """What was let through in reading a column, for the notes."""
+
+    strays: int = 0
+    first_row: int = 0  # of a stray
+    example: str = ""
+    # Currency signs in a column of plain numbers, with the first row that has each.
+    currencies: dict[str, int] = field(default_factory=dict)
 
 
 def to_labels(cells: Coded, column: Column) -> Labels:
-    levels, missing = Levels(column.levels), Levels(map(spell, column.missing_values))
-    gaps = {"", *map(spell, column.missing_values)}
-
-    def name(value: Any) -> str:
+    missing = Levels(map(spell, column.missing_values))
+    names = []
+    for code, value in enumerate(cells.values):
         if value is ...:
-            raise BadCell("invalid_table", "cannot be a category. Give one value a cell.")
-        return "" if value != value or missing.name(value) in gaps else levels.name(value)
-
-    names = _each(cells, name)
+            why = "cannot be a category. Give one value a cell."
+            raise BadCell("invalid_table", why, False, quote(value), _first_row(cells, code))
+        absent = value != value or (missing.codes and value in missing)
+        names.append("" if absent else column.lookup.name(value))
     if all(names):
         return Labels(cells.codes, names)
     kept = np.array([*map(bool, names), False])
@@ -47,124 +72,195 @@ def to_labels(cells: Coded, column: Column) -> Labels:
     return Labels(codes[cells.codes], list(filter(None, names)))
 
 
-def to_numbers(cells: Cells, column: Column, marks: frozenset[str] | None) -> Floats:
-    """`marks` are the decimal marks that a new file proves, or None if the column's is certain."""
+def to_numbers(
+    cells: Cells, column: Column, rule: DecimalRule, lenient: bool = False
+) -> tuple[Floats, Oddities]:
+    """A column of numbers or dates. If `lenient`, any cell that cannot be read is a gap."""
     if isinstance(cells, Coded):
-        reader = (
-            _date_reader(column) if column.kind == "date" else _number_reader(cells, column, marks)
-        )
-        missing = {text.strip().lower() for text in column.missing_values}
-
-        def value(cell: Any) -> float:
-            absent = is_gap(text := str(cell)) or text.strip().lower() in missing
-            if absent and cell is not ...:
-                return nan
-            try:
-                return reader(cell)
-            except BadCell:
-                if column.strays == "error":
-                    raise
-                return nan
-
-        return np.array([*_each(cells, value), nan])[cells.codes]
+        return _from_coded(cells, column, rule, lenient)
     if cells.dtype.kind == "M":
+        values = np.asarray((cells - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
         if column.kind == "date":
-            return np.asarray((cells - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
-        _refuse(cells, ~np.isnat(cells), "not_a_number", "is a date, not a number.")
-        return np.full(len(cells), nan)
-    if column.missing_values:
-        cells = np.where(np.isin(cells, sentinels(column)), nan, cells)
-    if column.kind == "date":
-        if column.strays != "error":
-            return np.full(len(cells), nan)
-        _refuse(cells, ~np.isnan(cells), "not_a_date", "is not a date. Write it as 2025-12-31.")
-    return cells
-
-
-def count_gaps(values: Floats) -> int:
-    """Also refuses infinities, in the same pass where there is nothing to find."""
-    if (finite := np.isfinite(values)).all():
-        return 0
-    _refuse(values, np.isinf(values), "not_a_number", f"is not a finite number. {_WAYS_OUT}")
-    return len(values) - int(np.count_nonzero(finite))
+            return values, Oddities()
+        bad, error = ~np.isnan(values), BadCell("not_a_number", "is a date, not a number.", False)
+    else:
+        values = cells
+        if column.missing_values:
+            values = np.where(np.isin(cells, sentinels(column)), nan, cells)
+        if column.kind == "date":
+            why = "is not a date. Write it as 2025-12-31."
+            bad, error = ~np.isnan(values), BadCell("not_a_date", why, False)
+        else:
+            bad, error = np.isinf(values), _not_finite()
+    if not bad.any():
+        return values, Oddities()
+    error.row = int(bad.argmax())
+    error.value = quote(str(cells[error.row]).removesuffix(".0"))
+    if lenient:
+        return np.where(bad, nan, values), Oddities()
+    if not error.stray or column.strays == "error":
+        raise error
+    return np.where(bad, nan, values), Oddities(int(bad.sum()), error.row, error.value)
 
 
 def sentinels(column: Column) -> list[float]:
-    return [number.value for number in map(parse_number, column.missing_values) if number]
+    """The numbers among a column's `missing_values`, under its decimal mark."""
+    values = []
+    for number in filter(None, map(parse_number, column.missing_values)):
+        value = number.under(column.decimal)
+        if value is not None:
+            values.append(value)
+        elif not column.grouped:  # beside 63,000 the text 0,000 does not mean zero
+            values.append(number.value)
+    return values
 
 
-def _refuse(cells: Any, bad: Any, code: str, why: str) -> None:
-    if bad.any():
-        row = int(bad.argmax())
-        raise BadCell(code, why, quote(str(cells[row]).removesuffix(".0")), row)
+def _from_coded(
+    cells: Coded, column: Column, rule: DecimalRule, lenient: bool
+) -> tuple[Floats, Oddities]:
+    """Read each distinct cell once."""
+    values = np.full(len(cells.values) + 1, nan)  # the last is for the code -1
+    unread: Iterable[tuple[int, Any]] = enumerate(cells.values)
+    if column.kind == "date" and len(cells.values) > _MANY_DATES and not column.missing_values:
+        from .timestamps import parse_timestamps
+
+        values[:-1] = parse_timestamps(cells.values, column)
+        codes = np.flatnonzero(np.isnan(values[:-1])).tolist()
+        unread = ((code, cells.values[code]) for code in codes)
+    reader = _DateReader(column) if column.kind == "date" else _NumberReader(cells, column, rule)
+    missing = _missing_texts(column)
+    strays = []
+    for code, cell in unread:
+        text = str(cell)
+        if cell is not ... and (is_gap(text) or text.strip().lower() in missing):
+            continue
+        try:
+            values[code] = reader.read(cell)
+        except BadCell as bad:
+            if lenient:
+                continue
+            if not bad.stray or column.strays == "error":
+                bad.value, bad.row = quote(cell), _first_row(cells, code)
+                raise
+            strays.append(code)
+            if column.strays == "number":
+                values[code] = reader.salvage(cell)
+    return values[cells.codes], _oddities(cells, strays, reader.currencies)
 
 
-def _each(cells: Coded, read: Callable[[Any], Any]) -> list[Any]:
-    results = []
-    try:
-        for value in cells.values:
-            results.append(read(value))
-    except BadCell as bad:
-        bad.value, bad.row = quote(value), int((cells.codes == len(results)).argmax())
-        raise
-    return results
+def _oddities(cells: Coded, strays: list[int], currencies: dict[str, str]) -> Oddities:
+    found = Oddities()
+    if strays:
+        rows: NDArray[np.bool_] = np.isin(cells.codes, strays)
+        found = Oddities(int(rows.sum()), int(rows.argmax()), quote(cells.values[strays[0]]))
+    for currency, cell in currencies.items():
+        found.currencies[currency] = _first_row(cells, list(cells.values).index(cell))
+    return found
 
 
-def _number_reader(
-    cells: Coded, column: Column, marks: frozenset[str] | None
-) -> Callable[[Any], float]:
-    parsed = {cell: parse_number(cell) for cell in cells.values if type(cell) is str}
-    other = "," if column.decimal == "." else "."
-    contested = marks == frozenset(other) or any(n and n.mark == other for n in parsed.values())
-    missing = sentinels(column)
+def _missing_texts(column: Column) -> set[str]:
+    return {text.strip().lower() for text in column.missing_values}
 
-    def under_mark(number: Number) -> float:
-        value, rival = number[:2] if column.decimal == "." else number[1::-1]
-        unsure = marks is not None and (
-            contested or (other in number.digits and not column.grouped)
-        )
-        if number.ambiguous and (unsure or not column.decimal):
-            why = "could have decimals or thousands. Set decimal to '.' or ','."
-            raise BadCell("ambiguous_number", why)
-        if value is None and marks is not None:
-            value = rival
-        if value is None:
-            why = f"does not fit the decimal mark {column.decimal!r}. Correct it, or set decimal."
-            raise BadCell("ambiguous_number", why)
-        return value
 
-    def read(cell: Any) -> float:
-        if type(cell) in (int, float):
-            return nan if cell in missing else float(cell)
-        if not (number := parsed.get(cell)):
-            if column.boolean and (word := str(cell).strip().lower()) in TRUTHS:
-                return TRUTHS[word]
-            raise BadCell("not_a_number", f"is not a number. {_WAYS_OUT}")
-        if (value := under_mark(number)) in missing:
+def _first_row(cells: Coded, code: int) -> int:
+    return int((cells.codes == code).argmax())
+
+
+def _not_finite() -> BadCell:
+    return BadCell("not_a_number", f"is not a finite number. {_AS_GAP}")
+
+
+class _NumberReader:
+    def __init__(self, cells: Coded, column: Column, rule: DecimalRule) -> None:
+        self.column, self.rule, self.missing = column, rule, sentinels(column)
+        self.parsed = {cell: parse_number(cell) for cell in cells.values if type(cell) is str}
+        self.currencies: dict[str, str] = {}  # the first cell that has each
+        if rule.wary and any(map(self._contradicts, self.parsed)):
+            self.rule = rule._replace(doubted=".,")
+
+    def _contradicts(self, cell: str) -> bool:
+        number = self.parsed[cell]
+        if number is None or number.mark != OTHER.get(self.rule.mark):
+            return False
+        return cell.strip().lower() not in _missing_texts(self.column)
+
+    def read(self, cell: Any) -> float:
+        value = self._value(cell)
+        if value in self.missing:
             return nan
-        if number.unit not in ("", column.unit) and (column.unit or not is_currency(number.unit)):
-            usual = f"in {column.unit}" if column.unit else "plain numbers"
-            raise BadCell("not_a_number", f"is unlike the column's values, {usual}. {_WAYS_OUT}")
+        if isinf(value):
+            raise _not_finite()
         return value
 
-    return read
+    def salvage(self, cell: Any) -> float:
+        """The number in a stray cell. One in another unit than the column's would mislead."""
+        number = parse_flagged(str(cell))
+        if number is None or (self.column.unit and self.parsed.get(cell)):
+            return nan
+        value = number.under(self.rule.mark)
+        return nan if value is None or value in self.missing or isinf(value) else value
+
+    def _value(self, cell: Any) -> float:
+        if type(cell) in (int, float):
+            return float(cell)
+        number = self.parsed.get(cell)
+        if number is None:
+            word = str(cell).strip().lower()
+            if self.column.boolean and word in TRUTHS:
+                return TRUTHS[word]
+            raise BadCell("not_a_number", f"is not a number. {self._advice(cell)}")
+        value = self._under_mark(number)
+        if value in self.missing:
+            return value
+        unit = number.unit
+        if number.magnitude and (self.column.magnitudes or is_currency(unit)):
+            value = float(Decimal(repr(value)).scaleb(MAGNITUDES[number.magnitude]))
+            unit = "" if unit in MAGNITUDES else unit
+        if unit not in ("", self.column.unit):
+            if self.column.unit or not is_currency(unit):
+                usual = f"in {self.column.unit}" if self.column.unit else "plain numbers"
+                why = f"is unlike the column's values, {usual}. {self._advice(cell)}"
+                raise BadCell("not_a_number", why)
+            self.currencies.setdefault(unit, cell)
+        return value
+
+    def _under_mark(self, number: Number) -> float:
+        rule = self.rule
+        if number.ambiguous and any(mark in number.digits for mark in rule.doubted):
+            why = "could have decimals or thousands. Set decimal to '.' or ','."
+            raise BadCell("ambiguous_number", why, stray=False)
+        value = number.under(rule.mark)
+        if value is not None:
+            return value
+        if rule.flexible:
+            return number.value
+        why = f"does not fit the column's decimal mark, {rule.mark!r}. {_AS_GAP}"
+        raise BadCell("ambiguous_number", why)
+
+    def _advice(self, cell: Any) -> str:
+        return _AS_GAP if np.isnan(self.salvage(cell)) else _AS_NUMBER
 
 
-def _date_reader(column: Column) -> Callable[[Any], float]:
-    def read(cell: Any) -> float:
-        if date := parse_date(str(cell), column.local):
-            if column.day_first is None and None not in date and date[0] != date[1]:
+class _DateReader:
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.currencies: dict[str, str] = {}
+
+    def read(self, cell: Any) -> float:
+        date, day_first = parse_date(str(cell), self.column.local), self.column.day_first
+        if date is None:
+            raise BadCell("not_a_date", f"is not a date such as 2025-12-31. {_AS_GAP}")
+        if day_first is None:
+            if date.ambiguous:
                 why = "could be day/month or month/day. Set day_first to true or false."
-                raise BadCell("ambiguous_date", why)
-            for days in date if column.day_first is None else [date[not column.day_first]]:
-                if days is not None:
-                    return days
-            order = "day" if column.day_first else "month"
-            raise BadCell(
-                "ambiguous_date", f"is not {order} first, as the column is. Set day_first."
-            )
-        raise BadCell(
-            "not_a_date", "is not a date. Write it as 2025-12-31, or list it in missing_values."
-        )
+                raise BadCell("ambiguous_date", why, stray=False)
+            day_first = date.day_first is not None
+        days = date.day_first if day_first else date.month_first
+        if days is None:
+            order = "day" if day_first else "month"
+            why = f"is not {order} first, as the column is. {_AS_GAP} If the whole file is so, "
+            raise BadCell("ambiguous_date", f"{why}set day_first={str(not day_first).lower()}.")
+        return days
 
-    return read
+    def salvage(self, cell: Any) -> float:
+        return nan

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?")
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?"
+    r"|\d{8}T\d{4}(\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(\d\d)?)?|\d{4}-W\d\d-[1-7]"
+)
 _DAY = timedelta(days=1)
 _PIVOT = 69  # POSIX: two-digit years from here on are 19xx
 _NAMES = "january february march april may june july august september october november december"
@@ -28,8 +31,16 @@ _FORMS = [
         r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
         r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
         r"(?P<month>[a-z]{3,9}|\d\d?)[- /](?P<year>(?:19|20)\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?:[- :]?m(?=\d\d)|[- ](?=[a-z]))(?P<month>\d\d|[a-z]{3,9})",
+        r"(?P<month>[a-z]{3})(?:-| ?')(?P<year>\d\d)",
     )
 ]
+# A quarter, a half-year or an ISO week, with the year first or last.
+_PERIODS = [
+    re.compile(r"(?P<year>(?:19|20)\d\d)[-/ :]?(?P<span>[qhsw])(?P<count>\d\d?)", re.ASCII),
+    re.compile(r"(?P<span>[qhw])(?P<count>\d\d?)[-/ ](?P<year>(?:19|20)\d\d)", re.ASCII),
+]
+_MONTHS_IN = {"q": 3, "h": 6, "s": 6}
 
 
 class Date(NamedTuple):
@@ -37,6 +48,10 @@ class Date(NamedTuple):
 
     day_first: float | None
     month_first: float | None
+
+    @property
+    def ambiguous(self) -> bool:
+        return None not in self and self.day_first != self.month_first
 
 
 def parse_date(text: str, local: bool = False) -> Date | None:
@@ -51,7 +66,8 @@ def parse_date(text: str, local: bool = False) -> Date | None:
     text = " ".join(text.lower().split())
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if match is None:
-        return None
+        start = _period_start(text)
+        return None if start is None else Date(start, start)
     parts = match.groupdict("")
     if local:
         parts["zh"] = parts["zm"] = ""
@@ -61,6 +77,21 @@ def parse_date(text: str, local: bool = False) -> Date | None:
     else:
         date = Date(*[_days(parts, parts.get("day", "1"), parts["month"])] * 2)
     return None if date == (None, None) else date
+
+
+def _period_start(text: str) -> float | None:
+    match = _PERIODS[0].fullmatch(text) or _PERIODS[1].fullmatch(text)
+    if match is None:
+        return None
+    year, count = int(match["year"]), int(match["count"])
+    try:
+        if match["span"] == "w":
+            start = datetime.fromisocalendar(year, count, 1)
+        else:
+            start = datetime(year, 1 + (count - 1) * _MONTHS_IN[match["span"]], 1)
+    except ValueError:
+        return None
+    return (start - _NAIVE_EPOCH) / _DAY
 
 
 def _days(parts: dict[str, str], day: str, month: str) -> float | None:

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from typing import NamedTuple
+
+from .dates import parse_date
 
 _GAPS = (
     "|na|n/a|n.a.|n.a|nan|null|none|nil|missing|?|-|--|---|\u2013|\u2014|.|..|...|<na>|nat|\\n"
-    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!"
+    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|:|*|**|***|****|*****|******"
 )
 GAPS = frozenset(_GAPS.split("|"))
 INVISIBLE = " \0\u200b\ufeff"  # padding and marks that exports leave around text
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+# Powers of ten, as in 1.2M.
+MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "b": 9, "B": 9, "bn": 9, "T": 12}
 
 _LONGEST = 400  # characters; a float written out in full has fewer
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢-¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
@@ -29,6 +32,11 @@ _BARE = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 # Minus signs, an apostrophe, and the letters that share the pound sign's byte in other code pages.
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u0141\u0408\u0e03", "--'£££")
 _SUPERSCRIPT = re.compile("[0-9][²³¹\u2070-\u2079]")
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
+_FLAGGED = re.compile(
+    r"[<>~≈≤≥=*]{0,2} ?(?P<number>[-+\u2212]?[0-9][0-9.,']*) ?"
+    r"([*†‡+?#!]{0,3}|[^\W\d_]{1,3}|[(\[]\w{1,4}[)\]])"
+)
 is_currency = re.compile(_CURRENCY).fullmatch
 
 
@@ -39,11 +47,17 @@ class Number(NamedTuple):
     comma: float | None
     unit: str
     digits: str
+    magnitude: str = ""  # a key of MAGNITUDES; without a currency it is the unit as well
 
     @property
     def mark(self) -> str:
         """The decimal mark that this spelling proves, if any."""
-        return "." if self.comma is None else "," if self.point is None else ""
+        if self.comma is None:
+            return "."
+        return "," if self.point is None else ""
+
+    def under(self, mark: str) -> float | None:
+        return self.comma if mark == "," else self.point
 
     @property
     def value(self) -> float:
@@ -56,6 +70,7 @@ class Number(NamedTuple):
 
 
 def fold(name: str) -> str:
+    """A name in the form that it is matched in, whatever its case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -74,7 +89,12 @@ def parse_number(text: str) -> Number | None:
         return None
     sign, currency, inner, digits, power, close, unit, end = match.groups("")
     signs = sign + inner + close + end
-    if signs not in ("", "+", "-", "()") or (currency and unit):
+    if signs not in ("", "+", "-", "()"):
+        return None
+    if unit and _YEAR.fullmatch(digits) and parse_date(text):  # 2020Q2 is no number in Q2
+        return None
+    magnitude = unit if unit in MAGNITUDES else ""
+    if currency and unit and not magnitude:
         return None
     if unit == "%":  # a shifted exponent rounds once, where a division would round twice
         power = f"e{int(power[1:] or 0) - 2}"
@@ -85,17 +105,15 @@ def parse_number(text: str) -> Number | None:
     )
     if currency in _POINT_CURRENCIES and point is not None and "," in digits:
         comma = None
-    return None if point is comma is None else Number(point, comma, currency or unit, digits)
+    if point is None and comma is None:
+        return None
+    return Number(point, comma, currency or unit, digits, magnitude)
 
 
-def proven_marks(texts: Sequence[str]) -> frozenset[str]:
-    """The decimal marks that some text could not be a number without."""
-
-    def proves(mark: str) -> bool:
-        numbers = map(parse_number, (text for text in texts if mark in text))
-        return any(number and number.mark == mark for number in numbers)
-
-    return frozenset(filter(proves, ".,"))
+def parse_flagged(text: str) -> Number | None:
+    """The number in a cell such as `85.1 p`, `85.1*` or `<5`, without its flag."""
+    match = _FLAGGED.fullmatch(text.strip())
+    return parse_number(match["number"]) if match else None
 
 
 def quote(value: object) -> str:

@@ -37,6 +37,7 @@ from tests.tables.samples import (
     truth,
     untidy_csv,
     values,
+    workbook,
     written,
 )
 
@@ -55,7 +56,7 @@ def test_every_format_gives_the_same_values(name, piece, spill, monkeypatch, tmp
     assert values(source.conform(dataset.columns[:-1], dataset.columns[-1])) == truth(HOUSES)
     assert dataset.gaps["change"] == HOUSES["change"].count(None) > 0
     assert (len(dataset.pieces) > 1) == (
-        piece == 300 and name not in ("records", "columns", "xlsx", "arrow", "arrow stream")
+        piece == 300 and name not in ("records", "columns", "xlsx")
     )
 
 
@@ -117,15 +118,6 @@ def test_a_charset_that_is_given_is_obeyed():
     body = "x,y\nщи,1\nяд,2\n".encode("koi8-r")
     assert read(body, charset="koi8-r")["x"] == ["щи", "яд"]
     assert "charset" in refusal(survey, body, charset="utf-8").detail
-
-
-def workbook(**sheets):
-    with xlsxwriter.Workbook(output := io.BytesIO()) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for index, row in enumerate(rows):
-                sheet.write_row(index + 2, 1, row)
-    return output.getvalue()
 
 
 def test_the_sheet_is_the_one_asked_for_or_the_one_with_the_target():

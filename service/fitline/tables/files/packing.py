@@ -1,0 +1,71 @@
+"""A table out of its gzip or zip wrapping, within the limit on unpacked size."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import IO
+
+from ...errors import FitlineError
+from ...limits import MIB, Limits
+from ..values.spelling import quote
+from .handles import File, check_size, parsing
+
+_BOMB_BYTES, _BOMB_RATIO = 64 * MIB, 100  # no real table packs this well for this long
+_BESIDE_A_TABLE = (".txt", ".md", ".pdf", ".html", ".names", "")  # a licence, or a description
+_LISTED = 10  # members in one message
+
+
+def gunzip(file: File, limits: Limits) -> Iterator[bytes]:
+    with (
+        parsing("gzip file", zlib.error),
+        file.open() as packed,
+        gzip.GzipFile(fileobj=packed, mode="rb") as stream,
+    ):
+        while block := stream.read(MIB):
+            size = stream.tell()
+            if size > _BOMB_BYTES and size > _BOMB_RATIO * packed.tell():
+                size = size * file.size // packed.tell()  # judge the whole by its start
+            check_size(size, limits, "max_unpacked_bytes", "The gzip file's content")
+            yield block
+
+
+@contextmanager
+def open_zip(stream: IO[bytes], what: str = "zip archive") -> Iterator[zipfile.ZipFile]:
+    errors = (zipfile.BadZipFile, zlib.error, NotImplementedError)
+    with parsing(what, *errors), zipfile.ZipFile(stream) as archive:
+        for member in archive.infolist():
+            if member.flag_bits & 1:
+                raise FitlineError("invalid_table", f"The {what} has a password. Remove it.")
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                detail = f"The {what} is packed by another method than deflate. Unpack it first."
+                raise FitlineError("invalid_table", detail)
+        yield archive
+
+
+def unzip(file: File, limits: Limits) -> Iterator[bytes]:
+    """The one table in a zip archive."""
+    with file.open() as packed, open_zip(packed) as archive:
+        member = _only_table(archive)
+        # A member gives no more bytes than it declares.
+        check_size(member.file_size, limits, "max_unpacked_bytes", "The zip archive's content")
+        with archive.open(member) as stream:
+            while block := stream.read(MIB):
+                yield block
+
+
+def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    members = [
+        member
+        for member in archive.infolist()
+        if member.file_size and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    tables = [m for m in members if PurePosixPath(m.filename).suffix.lower() not in _BESIDE_A_TABLE]
+    tables = tables or members
+    if len(tables) == 1:
+        return tables[0]
+    names = ", ".join(quote(member.filename) for member in tables[:_LISTED]) or "nothing"
+    detail = f"The zip archive holds {names}. Send one table, alone or as the only one in a zip."
+    raise FitlineError("invalid_table", detail)
