@@ -56,7 +56,8 @@ def source():
         for each in vars(options).values()
         if isinstance(each, type) and issubclass(each, BaseModel) and each.model_fields
     ]
-    return "\n\n".join([HEAD, *map(typed_dict, declared)])
+    bases_first = [base for each in declared for base in each.__mro__[::-1] if base in declared]
+    return "\n\n".join([HEAD, *map(typed_dict, dict.fromkeys(bases_first))])
 
 
 if __name__ == "__main__":

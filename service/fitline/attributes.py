@@ -30,6 +30,7 @@ class Note(_Attributes):
     message: str
     column: str | None
     rows: list[int] | None
+    choices: list[str] | None
 
 
 class ColumnReport(_Attributes):

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from . import replies
+from .tables import free_name
 
 BRIEF_TERMS = 30  # a model with more shows only these, where it is shown in passing
 NOTED_ROWS = 8
@@ -136,6 +137,9 @@ def _scores(scores: replies.Scores) -> Grid:
 
 def _predictions(reply: replies.Predictions) -> Grid:
     columns: dict[str, Any] = {"row": range(len(reply.predictions))}
+    kept = reply.kept or {}
+    taken = ["row", "prediction", "lower", "upper"]
+    columns |= {free_name(name, taken, kept): values for name, values in kept.items()}
     columns["prediction"] = reply.predictions
     if reply.lower and reply.upper:
         columns |= {"lower": reply.lower, "upper": reply.upper}

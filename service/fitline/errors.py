@@ -41,3 +41,4 @@ class Note(TypedDict):
     message: str
     column: NotRequired[str]
     rows: NotRequired[list[int]]
+    choices: NotRequired[list[str]]  # of sheets or sections, the one that was read first

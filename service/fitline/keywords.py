@@ -9,7 +9,12 @@ from typing import Literal, TypedDict
 Several = str | float | Iterable[str | float]
 
 
-class Reading(TypedDict, total=False):
+class Remembered(TypedDict, total=False):
+    strays: Literal["error", "gap", "number"] | None
+    section: int | Literal["all"] | None
+
+
+class Reading(Remembered, total=False):
     delimiter: str | None
     decimal: Literal[".", ","] | None
     header: bool | None
@@ -27,7 +32,7 @@ class Pinned(Named, total=False):
     version: int | None
 
 
-class Fitting(TypedDict, total=False):
+class Fitting(Remembered, total=False):
     like: int | Literal["live"] | None
     target: str | None
     features: Several | None
@@ -92,6 +97,7 @@ class PredictOptions(Posting, Pinned, total=False):
     interval_kind: Literal["prediction", "confidence"] | None
     explain: bool | None
     strict: bool | None
+    keep: Several | None
 
 
 class ResidualOptions(Posting, Pinned, total=False):

@@ -20,7 +20,7 @@ from .model.serialisation import read_fitted, to_document
 from .model.variables import lines_of
 from .options import OptionsT
 from .store import model_file
-from .tables import Names, Payload, Reading, is_file, open_table, positional_names
+from .tables import Names, Payload, is_file, open_table, positional_names
 
 ReplyT = TypeVar("ReplyT", bound=replies.Reply)
 _RUNNER = Runner()
@@ -97,13 +97,13 @@ class Model:
             if chosen:
                 asked = _parse(options.PredictOptions, chosen)
             batch = None
-            if not chosen or chosen.keys().isdisjoint(Reading.model_fields):
+            if not chosen or asked.reads_plainly:
                 batch = payload.plain(model.schema)
             if batch:
-                return predict.gather(model, [predict.answer(model, batch, asked)], asked, [])
+                return predict.gather(model, [predict.answer(model, batch, asked)], asked)
             dataset, answers = predict.answer_table(model, payload.table(asked), asked, _RUNNER)
             with lines_of(dataset):
-                return predict.gather(model, list(answers), asked, dataset.notes)
+                return predict.gather(model, list(answers), asked, dataset)
 
     def evaluate(
         self, data: Any = None, y: Any = None, **given: Unpack[keywords.Posting]

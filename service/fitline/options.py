@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from .errors import FitlineError
-from .tables import Reading
+from .tables import Reading, Remembered
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 MAX_DEGREE = 10
@@ -54,7 +54,7 @@ class Pinned(Named):
     version: Version | None = Field(None, description="The version; by default the live one.")
 
 
-class Fitting(Options):
+class Fitting(Remembered, Options):
     """What to learn from a table, and how."""
 
     like: Like = None
@@ -184,6 +184,14 @@ class PredictOptions(Posting, Pinned):
     )
     explain: bool = Field(False, description="Add each feature's contribution.")
     strict: bool = Field(False, description="Refuse the request if any row would get a note.")
+    keep: list[str] = Field(
+        [], description="Columns of the table to return beside the answers, or `*` for all."
+    )
+
+    @property
+    def reads_plainly(self) -> bool:
+        """Whether `Payload.plain` will do in place of the general reader."""
+        return not self.keep and self.model_fields_set.isdisjoint(Reading.model_fields)
 
     def check(self) -> Self:
         if self.interval is None and self.interval_kind != "prediction":

@@ -161,6 +161,7 @@ class Predictions(Identity):
     interval_method: Literal["least_squares", "cross_validation"] | None = None
     baseline: float | None = Field(None, description="The mean prediction in training.")
     contributions: dict[str, list[float]] | None = None
+    kept: dict[str, list[Any]] | None = Field(None, description="The columns that `keep` names.")
     notes: list[Note]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from . import replies
+from .tables import free_name
 
 Columns = dict[str, Sequence[Any]]
 
@@ -56,7 +57,8 @@ def _predictions(reply: replies.Predictions) -> Columns:
             if note.code not in codes[row]:
                 codes[row].append(note.code)
     columns["notes"] = [" ".join(each) for each in codes]
-    return columns
+    kept = reply.kept or {}
+    return {free_name(name, columns, kept): values for name, values in kept.items()} | columns
 
 
 def _scores(scores: replies.Scores) -> Columns:

@@ -146,7 +146,7 @@ def test_the_version_is_printed(fitline):
 def test_csv_predictions_report_reading_notes_and_spare_their_input(fitline, api, tmp_path):
     api.train({"x": [1, 2, 3], "y": [2, 4, 6]})
     (rows := tmp_path / "rows.csv").write_text(text := "x,z\n1,1\n2,2\nTotal,3\n")
-    assert "[rows_skipped]" in fitline("predict", rows)[1]
+    assert "[totals_row]" in fitline("predict", rows)[1]
     (link := tmp_path / "link.csv").symlink_to(rows)
     assert "input file" in fitline("predict", rows, "-o", link, status=1)[1]
     assert rows.read_text() == text
@@ -158,3 +158,9 @@ def test_an_export_takes_its_format_from_the_extension_unless_told(fitline, api,
     assert path.read_text() == fitline("export", "--format", "sql")[0]
     fitline("export", "-o", path, "--format", "json")
     assert json.loads(path.read_text())["version"] == 1
+
+
+def test_answers_come_back_beside_the_kept_columns(fitline):
+    fitline("train", "--test-size", "0", stdin=b"x,y\n1,2\n2,4\n3,6\n")
+    output, _ = fitline("predict", "--keep", "id", stdin=b"id,x\n007,2\n")
+    assert output.startswith("id,prediction,notes\n007,")

@@ -160,5 +160,5 @@ def test_a_table_reply_lines_up_with_the_file(api):
     body, query = b"a,b\n1,1\n\n2,0\n,\n3,1\n\n", {"model": api.model}
     reply = api.http.post("/predict", content=body, params=query, headers={"Accept": "text/csv"})
     sheet = pd.read_csv(io.BytesIO(reply.content))
-    assert sheet.prediction.tolist() == approx([11, 7.5, 2, 7.5, 13])
-    assert sheet.notes.fillna("").tolist() == ["", "imputed", "", "imputed", ""]
+    assert sheet.prediction.tolist() == approx([11, np.nan, 2, 7.5, 13], nan_ok=True)
+    assert sheet.notes.fillna("").tolist() == ["", "", "", "imputed", ""]

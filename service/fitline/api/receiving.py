@@ -1,6 +1,5 @@
 """Receiving a body: small ones in memory, large ones in a scratch folder."""
 
-import re
 from asyncio import get_running_loop
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,15 +10,12 @@ from starlette.requests import ClientDisconnect, Request
 from ..errors import FitlineError
 from ..limits import MIB
 from ..runtime.scratch import scratch_folder, scratch_space
-from ..tables import Upload
+from ..tables import Upload, format_of
 from .service import service_of
 
 IN_MEMORY = MIB
 _WRITTEN = 4 * MIB  # at a time, as each hand-over to a thread makes the upload wait
-_JSON = re.compile(rb"\s*[\[{]")
-_DOCUMENT = re.compile(rb'\s*(\{\s*"|\[\s*([\[{]|[-\d.]+\s*,))')  # and no CSV with a [header]
-_NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # JSON Lines may be as long as any file
-_PACKED = re.compile(rb"[\0\x1f]")  # gzip, xlsx, Parquet and Arrow all have one of these
+_TEXT = ("json", "jsonl", "csv")
 
 
 def header(request: Request, name: bytes) -> str:
@@ -46,8 +42,8 @@ class Body:
         return header(self._request, b"content-type")
 
     @property
-    def is_json(self) -> bool:
-        return _JSON.match(self.start) is not None
+    def format(self) -> str:
+        return format_of(self.start, self.content_type)
 
     async def read_all(self) -> bytes:
         """For a body that is only ever JSON, with or without tensors after it."""
@@ -63,10 +59,12 @@ class Body:
         if header(self._request, b"content-encoding").lower() not in ("", "identity", "gzip"):
             detail = "Of the values of Content-Encoding, only gzip is read. Use it, or none."
             raise FitlineError("unsupported_encoding", detail)
-        if self.complete and not _PACKED.search(self.start):
+        format = self.format
+        # A form's file may be packed, and then it has a zero byte.
+        if self.complete and format in _TEXT and b"\0" not in self.start:
             yield Upload(self.start, self.content_type)
             return
-        if _DOCUMENT.match(self.start) and not _NEXT_LINE.search(self.start):
+        if format == "json":
             self._expect_json()
         async with scratch_folder() as scratch:
             with scratch_space(), (scratch / "body").open("wb") as file:

@@ -94,7 +94,13 @@ def _thin(points: np.ndarray, limit: int) -> np.ndarray:
 
 def _conform(model: ServedModel, table: Table, runner: Runner) -> Dataset:
     variables = model.variables
-    return table.conform(variables.features, variables.target, variables.weight, runner.map)
+    return table.conform(
+        variables.features,
+        variables.target,
+        variables.weight,
+        runner.map,
+        conventions=variables.conventions,
+    )
 
 
 def _scored(model: ServedModel, dataset: Dataset, leverage: bool) -> Iterator[_Scored]:

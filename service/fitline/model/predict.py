@@ -1,7 +1,7 @@
 """Predictions for rows, and the notes that they earn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -13,7 +13,7 @@ from ..errors import FitlineError, Note
 from ..options import PredictOptions
 from ..regression.predictor import Doubt, Doubts
 from ..replies import Predictions
-from ..tables import Batch, Dataset, Table
+from ..tables import Batch, Dataset, Table, kept_values
 from .fitted import ServedModel
 from .runner import Runner
 
@@ -37,6 +37,7 @@ _NOTES: dict[Doubt, tuple[str, str]] = {
     "unseen": ("unseen_level", "A level of '{name}' was not in training; it got the mean effect."),
     "gap": ("imputed", "A gap in '{name}' was filled from training."),
     "inferred": ("imputed", "A gap in '{name}' was estimated from the row's other features."),
+    "totals": ("totals_row", "This row seems to sum up the others. Training skips such rows."),
 }
 
 
@@ -79,20 +80,35 @@ def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
     if prediction.contributions is not None:
         by_feature = prediction.contributions.T.copy()
         result.contributions = dict(zip(model.variables.names, by_feature, strict=True))
-    if prediction.doubts:  # only a row outside the training range can overflow
+    if batch.totals:
+        result.doubts["totals", None] = np.array(batch.totals)
+    if batch.blank:
+        result.doubts = _without_rows(result.doubts, batch.blank)
+    if result.doubts:  # only a row outside the training range can overflow
         for column in (*result.columns.values(), *result.contributions.values()):
             require_finite(column, range(batch.start, batch.start + len(values)))
         if options.strict:
             _refuse_first_doubt(model, result)
+    if batch.blank:
+        for column in (*result.columns.values(), *result.contributions.values()):
+            column[list(batch.blank)] = np.nan
     return result
+
+
+def _without_rows(doubts: Doubts, blank: Sequence[int]) -> Doubts:
+    others = {key: rows[~np.isin(rows, blank)] for key, rows in doubts.items()}
+    return {key: rows for key, rows in others.items() if len(rows)}
 
 
 def answer_table(
     model: ServedModel, table: Table, options: PredictOptions, runner: Runner, aligned: bool = False
 ) -> tuple[Dataset, Iterator[Answer]]:
     """A piece at a time. Answers that are to be pasted beside the file must be `aligned` with it,
-    so that a blank line has one too."""
-    dataset = table.conform(model.variables.features, map=runner.map, aligned=aligned)
+    so that a line which is no row has an empty one."""
+    features, conventions = model.variables.features, model.variables.conventions
+    dataset = table.conform(
+        features, map=runner.map, aligned=aligned, conventions=conventions, keep=options.keep
+    )
     return dataset, runner.map(lambda piece: answer(model, piece.load(), options), dataset.pieces)
 
 
@@ -117,9 +133,12 @@ def reply(model: ServedModel, result: Answer, options: PredictOptions) -> dict[s
 
 
 def gather(
-    model: ServedModel, answers: list[Answer], options: PredictOptions, notes: list[Note]
+    model: ServedModel,
+    answers: list[Answer],
+    options: PredictOptions,
+    dataset: Dataset | None = None,
 ) -> Predictions:
-    """A table's answers as one result, with the `notes` on reading it."""
+    """A table's answers as one result, with the `dataset`'s notes and kept columns."""
     row_notes, whole = RowNotes(model), Answer(0, {}, {}, {})
     for each in answers:
         if each.doubts:
@@ -128,7 +147,14 @@ def gather(
         whole.columns[name] = _listed([each.columns[name] for each in answers])
     for name in answers[0].contributions:
         whole.contributions[name] = _listed([each.contributions[name] for each in answers])
-    return Predictions(**reply(model, whole, options) | {"notes": notes + row_notes.notes()})
+    body = reply(model, whole, options)
+    body["notes"] = (dataset.notes if dataset else []) + row_notes.notes()
+    if dataset and options.keep:
+        body["kept"] = {name: [] for name in dataset.kept_names}
+        for each in answers:
+            for name, values in dataset.kept(each.start).items():
+                body["kept"][name] += kept_values(values)
+    return Predictions(**body)
 
 
 def _listed(arrays: list[Array]) -> Any:

@@ -20,7 +20,7 @@ from ..regression.split import Parts
 from ..regression.summary import Summary
 from ..replies import Description
 from ..store.model_file import FORMAT, Document, load_plain
-from ..tables import Column
+from ..tables import Column, Conventions
 from ..terms.category import Category
 from ..terms.gap import Gap
 from ..terms.polynomial import Polynomial
@@ -30,10 +30,15 @@ from .migration import migrate
 from .variables import Variables
 
 SCHEMA: dict[str, tuple[type, str]] = {
-    "variables": (Variables, "features target weight missing"),
+    "variables": (Variables, "features target weight missing conventions"),
+    "conventions": (
+        Conventions,
+        "names positional header delimiter charset sheet section decimal skipped",
+    ),
     "column": (
         Column,
-        "name kind levels decimal grouped unit boolean day_first missing_values local strays",
+        "name kind levels decimal grouped unit boolean day_first missing_values local strays "
+        "magnitudes",
     ),
     "predictor": (
         Predictor,

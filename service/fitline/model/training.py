@@ -87,11 +87,17 @@ def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Va
         why = " ".join(note["message"] for note in dataset.notes[:5])
         detail = f"The table has no usable column beside '{target.name}'. {why}"
         raise FitlineError("no_features", detail.strip())
-    return dataset, Variables(tuple(columns), target, weight, options.missing)
+    return dataset, Variables(tuple(columns), target, weight, options.missing, dataset.conventions)
 
 
 def _conform(table: Table, known: Variables, runner: Runner) -> tuple[Dataset, Variables]:
-    dataset = table.conform(known.features, known.target, known.weight, runner.stage("reading"))
+    dataset = table.conform(
+        known.features,
+        known.target,
+        known.weight,
+        runner.stage("reading"),
+        conventions=known.conventions,
+    )
     if known.weight and dataset.columns[-1].name != known.weight.name:
         detail = f"The model is weighted, so new rows need their '{known.weight.name}' too."
         raise FitlineError("missing_column", detail, column=known.weight.name)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Index, Mask
 from ..errors import FitlineError
-from ..tables import Batch, Column, Dataset
+from ..tables import Batch, Column, Conventions, Dataset
 from ..terms.rows import Rows
 
 
@@ -21,6 +21,7 @@ class Variables:
     target: Column
     weight: Column | None
     missing: str
+    conventions: Conventions = field(default_factory=Conventions)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

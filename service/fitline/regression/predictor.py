@@ -21,7 +21,7 @@ from .imputation import Estimate, Fills, GapEstimator
 from .intervals import Noise
 from .linear_function import LinearFunction
 
-Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "inferred"]
+Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "inferred", "totals"]
 Doubts: TypeAlias = dict[tuple[Doubt, str | None], Index]  # the rows, by reason and feature
 
 BLOCK_CELLS = 2**16  # rows are predicted in blocks that stay in the processor's cache

@@ -10,13 +10,12 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
-from ..errors import Note
 from ..limits import MIB
 from ..model.fitted import ServedModel
 from ..model.predict import Answer, RowNotes, answer_table, codes_by_row, reply
 from ..model.variables import lines_of
 from ..options import PredictOptions
-from ..tables import write_arrow, write_csv
+from ..tables import Dataset, kept_first, kept_values, write_arrow, write_csv
 from .context import Context, Post
 
 
@@ -27,10 +26,12 @@ def predict(context: Context, post: Post, form: str) -> tuple[dict[str, str], by
     model, chunks = context.model(options.model, options.version), _TABLES.get(form)
     table = payload.table(options)
     dataset, answers = answer_table(model, table, options, context.runner, aligned=bool(chunks))
-    codes = ", ".join(sorted({note["code"] for note in dataset.notes}))
-    about = {"model": model.name, "version": str(model.version), "notes": codes}
+    codes = {note["code"] for note in dataset.notes}
+    if any(piece.totals for piece in dataset.pieces):
+        codes.add("totals_row")
+    about = {"model": model.name, "version": str(model.version), "notes": ", ".join(sorted(codes))}
     with lines_of(dataset):
-        body = chunks(answers) if chunks else _as_json(model, answers, options, dataset.notes)
+        body = chunks(dataset, answers) if chunks else _as_json(model, dataset, answers, options)
         if post.upload.scratch is None:
             return about, b"".join(body)
         with (path := post.upload.scratch / "reply").open("wb") as file:
@@ -38,20 +39,21 @@ def predict(context: Context, post: Post, form: str) -> tuple[dict[str, str], by
         return about, path
 
 
-def _table_of(result: Answer) -> dict[str, Any]:
+def _table_of(dataset: Dataset, result: Answer) -> dict[str, Any]:
     columns = {name.removesuffix("s"): values for name, values in result.columns.items()}
     shares = {f"{name} contribution": values for name, values in result.contributions.items()}
-    return columns | shares | {"notes": codes_by_row(result)}
+    answers = columns | shares | {"notes": codes_by_row(result)}
+    return kept_first(dataset.kept(result.start), answers, as_text=len(dataset.pieces) > 1)
 
 
-def _as_csv(answers: Iterator[Answer]) -> Iterator[bytes]:
-    return (write_csv(_table_of(result), header=not result.start) for result in answers)
+def _as_csv(dataset: Dataset, answers: Iterator[Answer]) -> Iterator[bytes]:
+    return (write_csv(_table_of(dataset, result), header=not result.start) for result in answers)
 
 
-def _as_arrow(answers: Iterator[Answer]) -> Iterator[bytes]:
+def _as_arrow(dataset: Dataset, answers: Iterator[Answer]) -> Iterator[bytes]:
     """An IPC stream is a schema, batches and an 8-byte end: keep one of the first and last."""
     for result in answers:
-        stream = write_arrow(_table_of(result))
+        stream = write_arrow(_table_of(dataset, result))
         yield stream[8 + int.from_bytes(stream[4:8], "little") if result.start else 0 : -8]
     yield stream[-8:]
 
@@ -60,20 +62,23 @@ _TABLES = {"csv": _as_csv, "arrow": _as_arrow}
 
 
 def _as_json(
-    model: ServedModel, answers: Iterator[Answer], options: PredictOptions, notes: list[Note]
+    model: ServedModel, dataset: Dataset, answers: Iterator[Answer], options: PredictOptions
 ) -> Iterator[bytes]:
     """Each list is spooled on its own, then spliced into the reply where a NUL marks its place."""
     row_notes, spools = RowNotes(model), list[IO[bytes]]()
     with ExitStack() as stack:
         for result in answers:
-            arrays = [*result.columns.values(), *result.contributions.values()]
-            row_notes.add(result.doubts, result.start + np.arange(len(arrays[0])))
+            arrays: list[Any] = [*result.columns.values(), *result.contributions.values()]
+            arrays += map(kept_values, dataset.kept(result.start).values())
+            row_notes.add(result.doubts, result.start + np.arange(len(result)))
             spools = spools or [stack.enter_context(SpooledTemporaryFile(MIB)) for _ in arrays]
             for spool, array in zip(spools, arrays, strict=True):
                 text = orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY)
                 spool.write((b"," if result.start else b"") + text[1:-1])
         result.doubts = {}
-        body = reply(model, result, options) | {"notes": notes + row_notes.notes()}
+        body = reply(model, result, options) | {"notes": dataset.notes + row_notes.notes()}
+        if options.keep:
+            body["kept"] = dict.fromkeys(dataset.kept_names, np.empty(0))
         first, *others = orjson.dumps(body, lambda _: orjson.Fragment(b"[\0]")).split(b"\0")
         yield first
         for spool, text in zip(spools, others, strict=True):

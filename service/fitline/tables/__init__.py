@@ -11,7 +11,7 @@ from .formats.json_syntax import parse
 from .formats.signatures import format_of
 from .formats.source import no_rows, positional_names
 from .payload import Payload, Upload, from_columns, open_files, open_table, unpack
-from .reading import Conventions, Reading, Report
+from .reading import Conventions, Reading, Remembered, Report
 from .schema.dataset import Dataset, Piece
 from .schema.plain import Schema
 from .table import Table
@@ -35,6 +35,7 @@ __all__ = [
     "Payload",
     "Piece",
     "Reading",
+    "Remembered",
     "Report",
     "Schema",
     "Table",

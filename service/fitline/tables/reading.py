@@ -16,7 +16,22 @@ _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";
 _ESCAPES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}  # not charsets
 
 
-class Reading(BaseModel):
+class Remembered(BaseModel):
+    """The reading options that a model shows among its own."""
+
+    strays: Strays = Field(
+        "error",
+        description="What becomes of a cell that is no number, in a column of numbers: an `error`, "
+        "a `gap`, or the `number` in a flagged cell such as `85.1 p`. A model remembers it.",
+    )
+    section: Annotated[int, Field(ge=1, le=10**6)] | Literal["all"] | None = Field(
+        None,
+        description="In a file of several stacked tables: a number from 1, or `all` where their "
+        "columns agree. A model remembers it.",
+    )
+
+
+class Reading(Remembered):
     """Each option is needed only where the file is ambiguous."""
 
     delimiter: str | None = Field(
@@ -30,16 +45,6 @@ class Reading(BaseModel):
     )
     sheet: str | None = Field(None, description="A workbook's sheet: its name, or number from 1.")
     charset: str | None = Field(None, description="A text file's encoding, such as `cp1252`.")
-    strays: Strays = Field(
-        "error",
-        description="What becomes of a cell that is no number, in a column of numbers: an `error`, "
-        "a `gap`, or the `number` in a flagged cell such as `85.1 p`. A model remembers it.",
-    )
-    section: Annotated[int, Field(ge=1, le=10**6)] | Literal["all"] | None = Field(
-        None,
-        description="In a file of several stacked tables: a number from 1, or `all` where their "
-        "columns agree. A model remembers it.",
-    )
 
     @field_validator("delimiter", "decimal", mode="before")
     @classmethod

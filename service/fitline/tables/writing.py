@@ -36,6 +36,7 @@ def write_arrow(columns: Mapping[str, Any]) -> bytes:
 
     output = io.BytesIO()
     frame = pl.DataFrame(dict(columns), nan_to_null=True, strict=False)
+    frame = frame.cast({pl.Null: pl.String})  # as another piece of the same column may be
     frame.write_ipc_stream(output, compat_level=pl.CompatLevel.oldest())
     return output.getvalue()
 

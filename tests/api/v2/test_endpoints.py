@@ -228,3 +228,14 @@ def test_a_small_request_needs_no_worker_and_no_polars_and_a_key_guards_it(serve
         process = psutil.Process(fresh.process.pid)
         assert not process.children()
         assert not [each.path for each in process.memory_maps() if "polars" in each.path]
+
+
+@pytest.mark.parametrize("data", [[1, [2, 3], 4], [1, [2], 3, 4], [[1, 2, 3], [4]]])
+def test_ragged_data_is_refused(numeric, data):
+    assert "shape" in infer(numeric, [tensor("input", data, [2, 2])], 422)["error"]
+
+
+def test_a_32_bit_code_finds_its_level(api):
+    api.train(b"c,y\n0.3,1\n0.1,5\n0.3,1\n0.1,5\n", categorical="c", test_size=0)
+    reply = infer(api, [tensor("c", [float(np.float32(0.3))], datatype="FP32")])
+    assert reply["outputs"][0]["data"] == [pytest.approx(1)]

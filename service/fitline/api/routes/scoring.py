@@ -17,7 +17,7 @@ from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions
 from ...replies import DegreeCurve, Drift, Predictions, Reply, Residuals, TableScore
 from ...runtime import streaming, tasks
 from ...runtime.context import Context, Post
-from ...tables import Reading, Upload, unpack
+from ...tables import Upload, unpack
 from ..messages import ARROW, CSV, JSON, JsonBytes, pairs, query_of, respond
 from ..openapi import HOUSES, operation, table_body
 from ..receiving import Body, header
@@ -36,8 +36,8 @@ async def predict(request: Request) -> Response:
     """Predict the target of each row."""
     service, body = service_of(request), await Body(request).read_start()
     media = _preferred(header(request, b"accept"))
-    if media == JSON and body.complete and body.is_json:
-        payload = unpack(Upload(body.start), service.settings)
+    if media == JSON and body.complete and body.format == "json":
+        payload = unpack(Upload(body.start, body.content_type), service.settings)
         options, reads_plainly = _options(request, payload.options)
         model = await service.models.get(options.model, options.version)
         batch = payload.plain(model.schema) if reads_plainly else None
@@ -132,4 +132,4 @@ def _options(request: Request, body: dict[str, Any]) -> tuple[PredictOptions, bo
 @lru_cache(maxsize=1024)
 def _validated(query: bytes, body: bytes) -> tuple[PredictOptions, bool]:
     options = parse(PredictOptions, pairs(query), orjson.loads(body))
-    return options, options.model_fields_set.isdisjoint(Reading.model_fields)
+    return options, options.reads_plainly

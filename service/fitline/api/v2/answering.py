@@ -13,7 +13,7 @@ from ...model.fitted import ServedModel
 from ...model.predict import answer, is_quick, reply
 from ...options import Pinned, PredictOptions, parse
 from ...runtime.context import Context
-from ...tables import Batch, Payload, Reading, fold, from_columns, quote
+from ...tables import Batch, Payload, fold, from_columns, quote
 from .tensors import Inference, Tensor, read_inference
 
 OUTPUT = "predict"  # as MLServer calls it
@@ -56,11 +56,13 @@ def _open(call: Call, limits: Limits) -> tuple[Inference, PredictOptions]:
 def _batch(
     model: ServedModel, inputs: list[Tensor], options: PredictOptions, limits: Limits
 ) -> Batch:
+    if options.keep:
+        detail = "The inference protocol returns no inputs. Leave out 'keep', or use /predict."
+        raise FitlineError("unused_option", detail, option="keep")
     first, names = inputs[0], (fold(column.name) for column in model.variables.features)
     if len(inputs) == 1 and (first.width > 1 or fold(first.name) not in names):
         payload = Payload({}, limits, None, _rows(first))
-        plainly = options.model_fields_set.isdisjoint(Reading.model_fields)
-        if plainly and (batch := payload.plain(model.schema)):
+        if options.reads_plainly and (batch := payload.plain(model.schema)):
             return batch
         table = payload.table(options)
     else:

@@ -65,15 +65,18 @@ def _parse(text: bytes, limits: Limits) -> Any:
     """Flat floats go straight into arrays. The general parser takes the rest, and any errors."""
     try:
         root: Any = (_PARSER if len(text) <= MIB else simdjson.Parser()).parse(text)
-        inputs = [_others(each, "data") | {"data": _flat(each)} for each in root["inputs"]]
+        # as_buffer would flatten ragged data, so each bracket must be a shape's, a tensor's data's,
+        # or that of the inputs or the outputs.
+        flat = text.count(b"[") == 2 * len(root["inputs"]) + 1 + ("outputs" in root)
+        inputs = [_others(each, "data") | {"data": _data(each, flat)} for each in root["inputs"]]
         return _others(root, "inputs") | {"inputs": inputs}
-    except (ValueError, TypeError, LookupError, RuntimeError, AttributeError):
+    except (ValueError, TypeError, LookupError, RuntimeError, AttributeError, OverflowError):
         return parse(text, limits)
 
 
-def _flat(tensor: Any) -> Any:
+def _data(tensor: Any, flat: bool) -> Any:
     data = tensor["data"]
-    if tensor["datatype"] in ("FP32", "FP64") and type(data[0]) in (float, int):
+    if flat and tensor["datatype"] in ("FP32", "FP64") and type(data[0]) in (float, int):
         return np.frombuffer(data.as_buffer(of_type="d"))
     return data.as_list()
 
@@ -114,7 +117,7 @@ def _tensor(given: Any, raw: io.BytesIO) -> Tensor:
 def _from_json(data: Any, shape: list[int]) -> Any:
     if not isinstance(data, list | np.ndarray):
         raise TypeError
-    if not len(data) or type(data[0]) is not list:
+    if isinstance(data, np.ndarray) or list not in map(type, data):
         return data
     if not all(type(row) is list and [len(row)] == shape[1:] for row in data):
         raise ValueError

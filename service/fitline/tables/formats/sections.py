@@ -11,7 +11,7 @@ from .header import LOOK, are_years
 from .lines import Row, filled, has_value, is_blank, is_comment, is_value, is_word
 from .source import Expected, Lists, Source, join_sources
 
-_LISTED = 10  # sections in one message
+_LISTED, _CHOICES = 10, 100  # sections in one message, and in its list of choices
 
 
 @dataclass
@@ -131,10 +131,11 @@ def read_sections(
     else:
         source, _ = read(sections[choice - 1])
     if reading.section is None:
+        choices = sorted(_choices(sections), key=lambda each: each != str(choice))
         message = (
             f"Of {len(sections)} tables in the file, section={choice} is read, as in training."
         )
-        source.notes.append(Note(code="section_chosen", message=message))
+        source.notes.append(Note(code="section_chosen", message=message, choices=choices))
     return replace(source, report=source.report | {"section": choice})
 
 
@@ -158,9 +159,14 @@ def several_tables(sections: Sequence[Section]) -> FitlineError:
     if len(sections) > _LISTED:
         listed.append("and more")
     detail = f"The file holds {len(sections)} tables: {'; '.join(listed)}. Set section to the "
-    headers = {
-        frozenset(map(str.strip, each.header.cells)) if each.header else None for each in sections
-    }
-    detail += "number of one, or to all." if len(headers) == 1 else "number of one."
-    second = sections[1].header
-    return FitlineError("several_tables", detail, line=second.line if second else None)
+    choices = _choices(sections)
+    detail += "number of one, or to all." if "all" in choices else "number of one."
+    line = sections[1].header.line if sections[1].header else 1
+    return FitlineError("several_tables", detail, line=line, choices=choices)
+
+
+def _choices(sections: Sequence[Section]) -> list[str]:
+    """The values of `section` that will do."""
+    numbers = [str(number) for number in range(1, min(len(sections), _CHOICES) + 1)]
+    headers = {frozenset(map(str.strip, s.header.cells)) if s.header else None for s in sections}
+    return [*numbers, "all"] if len(headers) == 1 else numbers

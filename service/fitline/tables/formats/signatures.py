@@ -40,7 +40,7 @@ _NOT_READ = {
 _ANY_NOT_READ = re.compile(b"|".join(_NOT_READ.values()))
 _JSON = re.compile(rb'\s*(\{|\[\s*([\[\]{"]|[-\d.]+\s*[,\]]|null|true|false|NaN|$))')
 _WRAPPED = re.compile(rb"\s*+(```|//)[^\r\n]*+\s*+(\{|\[\s*+[\[{])")
-_SECOND_RECORD = re.compile(rb"\s*+[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_NEXT_RECORD = re.compile(rb"\s*\{")
 
 
 def format_of(start: bytes, content_type: str = "") -> Format:
@@ -64,8 +64,8 @@ def format_of(start: bytes, content_type: str = "") -> Format:
             return "json"
     if "ndjson" in content_type or "jsonl" in content_type:
         return "jsonl"
-    several_lines = b"\n" in start or b"\r" in start
-    return "jsonl" if several_lines and _SECOND_RECORD.match(start) else "json"
+    first, _, rest = start.lstrip().partition(b"\n" if b"\n" in start else b"\r")
+    return "jsonl" if _NEXT_RECORD.match(rest) and first.rstrip().endswith(b"}") else "json"
 
 
 def not_read(start: bytes) -> FitlineError:

@@ -95,11 +95,11 @@ def _choose(
     equals, that is the one that the model was trained on, or the first."""
     names = book.sheet_names
     if asked is not None:
-        choices = {str(i): name for i, name in enumerate(names, 1)} | {fold(n): n for n in names}
-        if fold(asked) not in choices:
+        known = {str(i): name for i, name in enumerate(names, 1)} | {fold(n): n for n in names}
+        if fold(asked) not in known:
             listed = ", ".join(map(quote, names[:_LISTED]))
             raise FitlineError("unknown_sheet", f"There is no sheet {quote(asked)}, only {listed}.")
-        return choices[fold(asked)], []
+        return known[fold(asked)], []
     if len(names) == 1:
         return names[0], []
     merits, trained_on = {}, expected.conventions.sheet
@@ -117,7 +117,8 @@ def _choose(
     if len(merits) == 1:
         return chosen, []
     message = f"Read sheet {quote(chosen)}, one of {len(merits)}. Set sheet to read another."
-    return chosen, [Note(code="sheet_chosen", message=message)]
+    choices = sorted(merits, key=lambda name: name != chosen)
+    return chosen, [Note(code="sheet_chosen", message=message, choices=choices)]
 
 
 def _load(

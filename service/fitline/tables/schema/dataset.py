@@ -20,8 +20,8 @@ class Piece:
     rows: int
     _content: Batch | Spilled | tuple[Fields, Part]
     _respell: list[dict[str, str]]  # for each category, the level that each spelling means
-    _blank: Sequence[int] = ()
-    _totals: Sequence[int] = ()
+    blank: Sequence[int] = ()
+    totals: Sequence[int] = ()
 
     def load(self) -> Batch:
         batch = self._content
@@ -34,9 +34,7 @@ class Piece:
                 raise FitlineError("invalid_table", "A file changed while it was read. Try again.")
             batch = cast(Batch, again.batch)
         labels = list(map(_respelled, batch.labels, self._respell))
-        return replace(
-            batch, labels=labels, start=self.start, blank=self._blank, totals=self._totals
-        )
+        return replace(batch, labels=labels, start=self.start, blank=self.blank, totals=self.totals)
 
 
 def _respelled(labels: Labels, levels: dict[str, str]) -> Labels:
