@@ -61,7 +61,14 @@ class _Sums:
 
 def drift(model: FittedModel, table: Table, runner: Runner) -> Drift:
     variables, before = model.variables, model.training.served.linear()
-    dataset = table.conform(variables.features, None, variables.weight, runner.map)
+    dataset = table.conform(
+        variables.features,
+        None,
+        variables.weight,
+        runner.map,
+        conventions=variables.conventions,
+        answered=False,
+    )
     sums = _add_up(model, before, dataset)
     categories = _categories(before)
     threshold = FALSE_ALARMS / max(len(variables.features), 1)

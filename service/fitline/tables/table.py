@@ -61,11 +61,12 @@ class Table:
         group: Column | None = None,
         conventions: Conventions | None = None,
         keep: Sequence[str] = (),
+        answered: bool = True,
     ) -> Dataset:
         """Read the table as a model's stored columns and `conventions` say.
 
-        With no target the rows are to be predicted, and none is dropped. With `aligned`, a line
-        among them that is no row keeps its place too. `keep` names columns for `Dataset.kept`.
+        With no target the rows are to be `answered`, so none is dropped, not even totals. With
+        `aligned`, a line that is no row keeps its place too. `keep` is for `Dataset.kept`.
         """
         conventions = conventions or Conventions()
         columns = [*features, target] if target else features
@@ -76,7 +77,7 @@ class Table:
             stored=True,
             categories=[column for column in features if column.levels],
             conventions=conventions,
-            predicting=target is None,
+            predicting=answered and target is None,
             aligned=aligned,
         )
         source = self.open(expected)
