@@ -40,6 +40,8 @@ class Fitting(Remembered, total=False):
     categorical: Several | None
     weight: str | None
     method: Literal["normal_equation", "gradient_descent", "ridge", "lasso"] | None
+    terms: Several | None
+    transform: Literal["none", "log", "log1p", "sqrt", "auto"] | None
     degree: int | Literal["auto"] | None
     max_degree: int | None
     interactions: bool | None
@@ -54,6 +56,8 @@ class Fitting(Remembered, total=False):
     max_levels: int | None
     missing: Literal["impute", "drop", "error"] | None
     test_size: float | None
+    time: str | None
+    group: str | None
     shuffle: bool | None
     seed: int | None
     folds: int | None

@@ -13,6 +13,7 @@ from .tables import Reading, Remembered
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 MAX_DEGREE = 10
 TOLERANCE = 1e-9
+_NO_COLUMN = ("auto", "none")
 
 
 def _plain_number(value: Any) -> Any:
@@ -66,6 +67,14 @@ class Fitting(Remembered, Options):
     method: Literal["normal_equation", "gradient_descent", "ridge", "lasso"] = Field(
         "normal_equation", description="How to fit."
     )
+    terms: list[str] = Field(
+        [],
+        description="More terms: `smooth(age)`, `log(area)`, `weekday(date)`, `month(date)`, "
+        "`hour(date)`, or a product such as `smoker*bmi`. Backticks quote an awkward name.",
+    )
+    transform: Literal["none", "log", "log1p", "sqrt", "auto"] | None = Field(
+        None, description="Of the target; predictions and errors stay in its own units."
+    )
     degree: Degree | Auto = Field(
         1, description="Polynomial degree of the numeric features, 0 to 30, or `auto`."
     )
@@ -106,6 +115,16 @@ class Fitting(Remembered, Options):
     test_size: Annotated[Weight, Field(lt=1)] = Field(
         0.2, description="The share of rows held out for the test error."
     )
+    time: str = Field(
+        "auto",
+        description="A date or number that orders the rows, so that the latest are held out; or "
+        "`none`. `auto` takes the table's one date column.",
+    )
+    group: str = Field(
+        "auto",
+        description="A column whose equal values stay in one part; or `none`. `auto` takes an "
+        "identifier that repeats.",
+    )
     shuffle: bool = Field(True, description="Hold out rows at random; otherwise the last ones.")
     seed: Count = Field(0, description="Seeds the shuffle.")
     folds: Annotated[Count, Field(ge=2)] = Field(
@@ -113,7 +132,18 @@ class Fitting(Remembered, Options):
     )
     refit: bool = Field(True, description="After scoring, fit the served model to all rows.")
 
+    @property
+    def names_a_split(self) -> bool:
+        """Whether the rows are to be split in some other way than by time."""
+        by_position = not self.model_fields_set.isdisjoint(("shuffle", "seed"))
+        return by_position or self.group not in _NO_COLUMN
+
     def check(self) -> Self:
+        for option in ("shuffle", "seed"):
+            if self.time not in _NO_COLUMN and option in self.model_fields_set:
+                raise _unused(option, "A split by time", "time=none")
+        if self.group not in _NO_COLUMN and not self.shuffle:
+            raise _unused("shuffle", "A split by group", "group=none")
         descent = ["gradient_descent"]
         users = {
             "l2": ["ridge", "lasso", *descent],

@@ -47,6 +47,13 @@ class Identity(Reply):
     version: int
 
 
+_SCALE = "Under a transform, what the coefficients and costs are about, such as `log(price)`."
+
+
+class OnScale(Identity):
+    scale: str | None = Field(None, description=_SCALE)
+
+
 class RowCounts(Reply):
     used: int
     dropped: int
@@ -94,6 +101,14 @@ class Input(Reply):
     levels: list[str] | None = Field(None, description="The commonest first.")
 
 
+class SplitReport(Reply):
+    """How the rows were dealt into the folds and the hold-out."""
+
+    kind: Literal["random", "last_rows", "time", "group"]
+    column: str | None = None
+    reason: str
+
+
 class Scores(Reply):
     """Of the fit to the training part, which never saw the test rows."""
 
@@ -108,6 +123,8 @@ class Description(Scores):
     features: list[str]
     rows: RowCounts
     options: Fitting = Field(description="With each `auto` replaced by the choice.")
+    split: SplitReport | None = None
+    scale: str | None = Field(None, description=_SCALE)
     intercept: float
     coefficients: dict[str, float] = Field(description="By term, in the data's own units.")
     scaler: dict[str, Scale]
@@ -194,7 +211,7 @@ class Drift(Identity):
     notes: list[Note]
 
 
-class CostCurve(Identity):
+class CostCurve(OnScale):
     iterations: list[int]
     cost: list[float | None]
     learning_rate: float
@@ -213,7 +230,7 @@ class Axis(Reply):
     path: list[float | None] = Field(description="Its value along the descent.")
 
 
-class CostSurface(Identity):
+class CostSurface(OnScale):
     x: Axis
     y: Axis
     cost: list[list[float | None]] = Field(description="`cost[i][j]` is at y's i and x's j.")
@@ -221,11 +238,11 @@ class CostSurface(Identity):
     diverged: bool
 
 
-class Cost(Identity):
+class Cost(OnScale):
     cost: float | None
 
 
-class ErrorCurve(Identity):
+class ErrorCurve(OnScale):
     train_mse: list[float | None]
     cv_mse: list[float | None]
     test_mse: list[float | None]
@@ -259,7 +276,7 @@ class TermRow(Reply):
     aliased: bool
 
 
-class Statistics(Identity):
+class Statistics(OnScale):
     target: str
     rows: int
     terms: list[TermRow]

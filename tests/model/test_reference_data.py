@@ -62,6 +62,7 @@ def test_the_classic_house_price(api, reference_data, method):
 GDP, BIKES = "API_NY.GDP.PCAP.CD_DS2_en_csv_v2.csv", "Rented Bike Count"
 AMES = ["Gr Liv Area", "Lot Frontage", "Neighborhood", "Alley", "Sale Type"]
 AIR = {"features": ["CO(GT)", "T", "RH"], "missing_values": -200}
+COMPLETE = {"missing": "drop"}  # the errors are statsmodels', which fills no gaps
 
 
 @pytest.mark.parametrize(
@@ -70,13 +71,13 @@ AIR = {"features": ["CO(GT)", "T", "RH"], "missing_values": -200}
         ("insurance.csv", "charges", {}, 1338, 36_501_893),
         ("winequality-red.csv", "quality", {}, 1599, 0.41676717),
         ("Advertising.csv", "Sales", {}, 200, 2.7841263),
-        ("Auto.csv", "mpg", {}, 397, 10.859519),
-        ("AirQualityUCI.csv", "C6H6(GT)", AIR, 8991, 14.085957),
+        ("Auto.csv", "mpg", COMPLETE, 392, 10.8474809),
+        ("AirQualityUCI.csv", "C6H6(GT)", AIR | COMPLETE, 7344, 5.7745504),
         (GDP, "2015", {"features": ["2013", "2014"]}, 216, 2881809.7),
         ("SeoulBikeData.csv", BIKES, {}, 8760, 187005.22),
         ("SeoulBikeData.csv", BIKES, {"features": ["Date", "Temperature(°C)"]}, 8760, 294780.62),
         ("ENB2012_data.xlsx", "Y1", {"ignore": "Y2"}, 768, 8.5205344),
-        ("AmesHousing.txt", "SalePrice", {"features": AMES}, 2930, 1.5419215e9),
+        ("AmesHousing.txt", "SalePrice", {"features": AMES} | COMPLETE, 2440, 1.61588246e9),
     ],
 )
 def test_real_files_give_known_errors(api, reference_data, file, target, options, rows, error):

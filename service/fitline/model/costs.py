@@ -23,9 +23,9 @@ MAX_LISTED = 30  # terms, in a refusal
 def cost_curve(model: FittedModel, asked: CurveOptions, limits: Limits) -> CostCurve:
     own = model.training.cost_curve
     if own and asked.learning_rate is None and asked.iterations is None:
-        return CostCurve(**model.identity, **own, source="training")
+        return CostCurve(**model.on_scale, **own, source="training")
     descent = _objective(model).descend(_replay(model, asked, limits))
-    return CostCurve(**model.identity, **cost_figures(descent), source="replay")
+    return CostCurve(**model.on_scale, **cost_figures(descent), source="replay")
 
 
 def cost_figures(descent: Descent) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def cost_surface(model: FittedModel, asked: SurfaceOptions, limits: Limits) -> C
         raw = np.zeros(terms.size)
         raw[design.columns] = asked.theta
         theta = design.parameters(raw, Family.raw(len(terms.polynomial.features)))
-        return Cost(**model.identity, cost=objective.cost(theta))
+        return Cost(**model.on_scale, cost=objective.cost(theta))
 
     axes = _axes(names, asked)
     fit = design.parameters(model.predictor.beta, terms.polynomial.family)
@@ -68,7 +68,7 @@ def cost_surface(model: FittedModel, asked: SurfaceOptions, limits: Limits) -> C
         for i, column in enumerate(axes)
     )
     return CostSurface(
-        **model.identity,
+        **model.on_scale,
         x=x,
         y=y,
         cost=objective.surface(fit, axes, steps).tolist(),

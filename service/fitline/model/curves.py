@@ -10,8 +10,8 @@ from ..arrays import Array
 from ..limits import Limits
 from ..options import Fitting
 from ..regression.fit import Fit, minimise
+from ..regression.parts import Parts
 from ..regression.selection import QUICK_COLUMNS, Search, search, search_degrees
-from ..regression.split import Parts
 from ..regression.summary import merge
 from ..replies import DegreeCurve, LearningCurve, PenaltyCurve
 from .estimator import Estimator, penalties_of
@@ -30,7 +30,7 @@ def degree_curve(model: FittedModel) -> DegreeCurve:
             spec = replace(spec, degree=min(options.max_degree, training.parts.degree))
         searches = search_degrees(training.parts, spec, *penalties_of(options))
         figures = degree_figures(training, list(searches))
-    return DegreeCurve(**model.identity, **figures, chosen=training.spec.degree)
+    return DegreeCurve(**model.on_scale, **figures, chosen=training.spec.degree)
 
 
 def degree_search(model: FittedModel) -> Fitting:
@@ -64,7 +64,7 @@ def penalty_curve(model: FittedModel) -> PenaltyCurve:
     fit = minimise(parts.train, spec, *tried.penalties)
     names = fit.terms.column_names
     return PenaltyCurve(
-        **model.identity,
+        **model.on_scale,
         **_errors(parts, [fit], list(tried.errors.T)),
         penalty=along,
         penalties=[getattr(each, along) for each in tried.penalties],
@@ -79,7 +79,7 @@ def learning_curve(model: FittedModel, limits: Limits) -> LearningCurve:
     training, parts, folds = model.training, model.training.parts, model.training.parts.folds
     estimator = Estimator.of(training.options, training.spec, training.penalty, parts.train, limits)
     scored = range(len(folds))[-SCORED_FOLDS:]
-    if parts.train.terms.size > QUICK_COLUMNS:
+    if parts.ordered or parts.train.terms.size > QUICK_COLUMNS:
         scored = scored[-1:]
     fits, by_fold = [], []
     for count in range(1, len(folds) + 1):
@@ -92,7 +92,7 @@ def learning_curve(model: FittedModel, limits: Limits) -> LearningCurve:
             errors.append(fit.mse_on(folds[held])[0])
         by_fold.append(np.array(errors))
     rows = [fit.design.summary.rows for fit in fits]
-    return LearningCurve(**model.identity, **_errors(parts, fits, by_fold), rows=rows)
+    return LearningCurve(**model.on_scale, **_errors(parts, fits, by_fold), rows=rows)
 
 
 def _errors(parts: Parts, fits: list[Fit], by_fold: list[Array]) -> dict[str, Any]:

@@ -8,11 +8,14 @@ from ..options import TOLERANCE, Fitting
 from ..regression.descent import Descent
 from ..regression.design import ModelSpec, scaler
 from ..regression.fit import Fit
+from ..regression.split import KeySplit
 from ..regression.summary import Summary
-from ..replies import Description, Input, RowCounts, Scale, Scores
+from ..regression.transform import Transform
+from ..replies import Description, Input, RowCounts, Scale, Scores, SplitReport
 from ..tables import Report
 from ..terms.category import Category
 from .fitted import Training
+from .loading import SplitTable
 from .variables import Variables
 
 
@@ -24,6 +27,7 @@ def describe(
     scores: Scores,
     *,
     options: Fitting,
+    split: SplitReport,
     converged: bool,
     dropped: int,
     notes: list[Note],
@@ -40,6 +44,10 @@ def describe(
         features=list(variables.names),
         rows=RowCounts(used=used, dropped=dropped, train=train, test=used - train),
         options=options,
+        split=split,
+        scale=None
+        if options.transform == "none"
+        else f"{options.transform}({variables.target.name})",
         intercept=values[0] if options.intercept else 0.0,
         coefficients={names[c]: values[c] for c in fit.design.columns.tolist() if c},
         scaler={name: Scale(center=center, scale=scale) for name, center, scale in scales},
@@ -50,13 +58,18 @@ def describe(
     )
 
 
-def resolved_options(training: Training, variables: Variables, descent: Descent | None) -> Fitting:
+def resolved_options(
+    training: Training, variables: Variables, transform: Transform, descent: Descent | None
+) -> Fitting:
     """The options with each `auto` replaced by its choice."""
     choices = {
         "target": variables.target.name,
         "features": list(variables.names),
         "degree": training.spec.degree,
         "encoding": "one_hot" if training.spec.one_hot else "drop_first",
+        "transform": transform.kind,
+        "time": variables.time.name if variables.time else "none",
+        "group": variables.group.name if variables.group else "none",
         **training.penalty._asdict(),
     }
     if descent:
@@ -64,6 +77,37 @@ def resolved_options(training: Training, variables: Variables, descent: Descent 
         choices["tolerance"] = training.options.tolerance or TOLERANCE
         choices["iterations"] = len(descent.costs) - 1
     return training.options.model_copy(update=choices)
+
+
+def split_report(table: SplitTable, options: Fitting) -> SplitReport:
+    """How the rows were split, and why."""
+    time, group, several = (
+        table.variables.time,
+        table.variables.group,
+        table.dataset.time_candidates,
+    )
+    if time:
+        reason = (
+            f"'{time.name}' orders the rows in time, so the latest are held out, and each fold is "
+            "predicted from earlier rows only. Set time=none to split at random."
+        )
+        return SplitReport(kind="time", column=time.name, reason=reason)
+    if group and isinstance(table.split, KeySplit):
+        reason = (
+            f"Rows that share a '{group.name}' stay together, so the errors are those for a new "
+            "one. Set group=none to split at random."
+        )
+        return SplitReport(kind="group", column=group.name, reason=reason)
+    if not options.shuffle:
+        return SplitReport(
+            kind="last_rows", reason="With shuffle=false the last rows are held out."
+        )
+    reason = "Rows are held out at random, since no time or group was used."
+    if several:
+        names = ", ".join(f"'{name}'" for name in several)
+        reason = f"Rows are held out at random, since any of {names} could be their time. "
+        reason += "To hold out the latest, name one with the option time."
+    return SplitReport(kind="random", reason=reason)
 
 
 def _inputs(variables: Variables, summary: Summary) -> list[Input]:
@@ -76,7 +120,9 @@ def _inputs(variables: Variables, summary: Summary) -> list[Input]:
             j = variables.numeric[column.name]
             seen.low, seen.high = float(polynomial.low[j]), float(polynomial.high[j])
             seen.mean = float(means[j])
-        else:
+        elif column.name in categories:
             seen.levels = categories[column.name].commonest_levels()
+        else:
+            seen.levels = list(column.levels)
         inputs.append(seen)
     return inputs

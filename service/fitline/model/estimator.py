@@ -8,9 +8,17 @@ from ..options import TOLERANCE, Fitting
 from ..regression.descent import Descent, Objective, Schedule
 from ..regression.design import ModelSpec
 from ..regression.fit import Fit, minimise
+from ..regression.parts import Parts
 from ..regression.penalties import Penalty
-from ..regression.selection import Search, search, search_degrees, while_gaining
-from ..regression.split import Parts
+from ..regression.prior import Prior
+from ..regression.selection import (
+    Search,
+    choose_degree,
+    cross_validate,
+    search,
+    search_degrees,
+    while_gaining,
+)
 from ..regression.summary import Summary
 
 SMALL_STEP = 100  # a step on fewer columns than this takes no less time
@@ -47,8 +55,12 @@ def schedule_of(options: Fitting, columns: int, limits: Limits) -> Schedule:
     return Schedule(rate, options.iterations, options.tolerance or TOLERANCE, limit)
 
 
-def candidates(parts: Parts, options: Fitting, degree: int | None) -> list[Search]:
+def candidates(
+    parts: Parts, options: Fitting, degree: int | None, prior: Prior | None = None
+) -> list[Search]:
     """Cross-validate at `degree`, or with None at each degree that is worth trying."""
+    if prior:  # which holds each term's own penalty, relative to a ridge of 1
+        return [search(parts, ModelSpec(1, one_hot=True, scaling="none", prior=prior), 0, 1)]
     l1, l2 = penalties_of(options)
     for name, value in (("degree", degree), ("l1", l1), ("l2", l2)):
         if value is None and not parts.rounds:
@@ -62,6 +74,13 @@ def candidates(parts: Parts, options: Fitting, degree: int | None) -> list[Searc
     if degree is not None:
         return [search(parts, spec, l1, l2)]
     return while_gaining(search_degrees(parts, spec, l1, l2), parts.train)
+
+
+def best_candidate(searches: list[Search], parts: Parts) -> Search:
+    if len(searches) == 1:
+        return searches[0]
+    possible = [each for each in searches if not is_empty(parts.train, each.spec)]
+    return choose_degree(possible, parts.train)
 
 
 def is_empty(summary: Summary, spec: ModelSpec) -> bool:
@@ -92,6 +111,12 @@ class Estimator:
         if self.schedule is None:
             return False
         return self.schedule.steps is not None or self.schedule.tolerance > TOLERANCE
+
+    def cross_validated(self, parts: Parts, at_minimum: Search) -> Search:
+        """The folds are fitted again if a descent stops short of the minimum."""
+        if not self.stops_early:
+            return at_minimum
+        return cross_validate(parts, self.spec, [self.penalty], self.fit_to_score)
 
     def fit_to_serve(self, summary: Summary) -> tuple[Fit, Descent | None]:
         """The fit to keep, unless its descent fails."""

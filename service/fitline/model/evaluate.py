@@ -12,6 +12,7 @@ from ..tables import Dataset, Table
 from ..terms.rows import Rows
 from .fitted import ServedModel
 from .predict import RowNotes, require_finite
+from .preparation import check_positive
 from .runner import Runner
 from .variables import lines_of, no_usable_rows
 
@@ -115,7 +116,9 @@ def _scored(model: ServedModel, dataset: Dataset, leverage: bool) -> Iterator[_S
             continue
         if len(usable) < len(rows):
             rows = rows[usable]
-        prediction, positions = model.predictor.predict(rows, leverage), batch.start + usable
+        positions = batch.start + usable
+        check_positive(model.predictor.positive, rows, positions)
+        prediction = model.predictor.predict(rows, leverage)
         require_finite((rows.target - prediction.values) ** 2, positions)
         weight = np.ones(len(rows)) if rows.weight is None else rows.weight
         found = True

@@ -6,13 +6,15 @@ from typing import Any
 
 from ..options import Fitting
 from ..regression.design import ModelSpec
+from ..regression.parts import Parts
 from ..regression.penalties import Penalty
 from ..regression.predictor import Predictor
-from ..regression.split import Parts
+from ..regression.split import KeySplit
 from ..regression.summary import Summary
 from ..replies import Description, Trained
 from ..tables import Schema
 from ..terms.term_list import TermList
+from .scores import Errors
 from .variables import Variables
 
 
@@ -29,6 +31,11 @@ class ServedModel:
     @property
     def identity(self) -> dict[str, Any]:
         return {"model": self.name, "version": self.version}
+
+    @property
+    def on_scale(self) -> dict[str, Any]:
+        """The start of a reply whose figures are on the scale of the target's transform."""
+        return self.identity | {"scale": self.description.scale}
 
     @cached_property
     def trained(self) -> Trained:
@@ -49,7 +56,8 @@ class Training:
     """What every curve, statistic and update follows from.
 
     `options` are as they were given, `auto` and all, and `terms` as they were before they learned
-    from any rows. Two curves are kept as figures, since the summaries cannot give them back: a
+    from any rows. `split` is None where rows are dealt by position. Some figures are kept since the
+    summaries cannot give them back: the `errors` in the target's units under a transform, a
     descent's costs, and the errors at degrees too high to keep summaries of.
     """
 
@@ -58,6 +66,8 @@ class Training:
     parts: Parts
     spec: ModelSpec
     penalty: Penalty
+    split: KeySplit | None = None
+    errors: dict[int, Errors] | None = None
     cost_curve: dict[str, Any] | None = None
     degree_curve: dict[str, Any] | None = None
 

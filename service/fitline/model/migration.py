@@ -36,6 +36,7 @@ class _Format1:
         old = self._old
         described = "train test cross_validation created target features rows options intercept"
         described += " coefficients scaler converged notes inputs table"
+        old["options"] |= {"transform": "none", "time": "none", "group": "none"}
         served = {"variables": self._variables(), "predictor": self._predictor()}
         return {
             "format": 2,
@@ -58,11 +59,15 @@ class _Format1:
         old = self._old["predictor"]
         terms = self._terms(old["basis"], _values(old["means"]))
         linear = terms | {"polynomial": terms["polynomial"] | {"degree": 1}}
+        fills = tuple(
+            {"record": "fill", "feature": name, "constant": constant}
+            for name, constant in zip(self._numeric, _values(old["fills"]).tolist(), strict=True)
+        )
         return {
             "record": "predictor",
             "terms": terms,
             **{key: _array(old[key]) for key in ("beta", "means", "spread", "dependencies")},
-            "fills": {"record": "fills", "means": _array(old["fills"])},
+            "fills": {"record": "fills", "means": _array(old["fills"]), "regressions": fills},
             "gap_estimator": {
                 "record": "gap_estimator",
                 "terms": linear,
@@ -87,7 +92,7 @@ class _Format1:
             summaries[part] = {
                 "record": "summary",
                 "terms": self._terms(old["basis"], (factor[:, :-1] ** 2).sum(axis=0)),
-                "factor": _array(old["factor"]),
+                "matrix": _array(old["factor"]),
                 **{key: old[key] for key in ("origin", "rows", "log_weight", "least_weight")},
             }
         bases = [old["basis"] for old in self._old["parts"].values()]

@@ -10,6 +10,7 @@ from ..regression.inference import variance_inflation
 from ..regression.least_squares import Solution, least_squares
 from ..replies import Scores
 from .fitted import Training
+from .scores import TRAIN
 
 MAX_ALIAS_NOTES = 50
 MAX_NAMED = 12
@@ -19,15 +20,20 @@ EXACT = 1e-12  # an error under this share of the target's variance is rounding
 
 
 def on_fit(
-    training: Training, fit: Fit, plain: Solution, aliases: list[Alias], scores: Scores
+    training: Training, fit: Fit, plain: Solution | None, aliases: list[Alias], scores: Scores
 ) -> list[Note]:
-    """`plain` is least squares on the served rows, whatever the fit's own method."""
+    """`plain` is least squares on the served rows; an automatic model has none."""
+    variance = (
+        training.errors[TRAIN].variance if training.errors else training.parts.train.target_variance
+    )
+    if plain is None:
+        return _generalisation(scores, variance)
     return [
         *_more_terms_than_rows(training, plain),
         *_aliasing(training, fit, aliases),
         *_collinearity(training, plain),
         *_cancellation(fit),
-        *_generalisation(scores, training.parts.train.target_variance),
+        *_generalisation(scores, variance),
     ]
 
 

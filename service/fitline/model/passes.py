@@ -1,7 +1,6 @@
-"""The passes that training makes over a table's pieces: counting, tallying and summarising."""
+"""The passes that training makes over a table: a first look where one is needed, and summaries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,85 +8,32 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array
-from ..regression.imputation import Fills
-from ..regression.split import HOLD_OUT, Parts, Split
+from ..regression.parts import Parts
+from ..regression.split import HOLD_OUT
 from ..regression.summary import Summary, merge, summarise
-from ..tables import Dataset, Piece
-from ..terms.rows import Rows
 from ..terms.term_list import TermList
-from .runner import Runner
-from .variables import Variables, lines_of, no_usable_rows
+from .loading import Loaded, SplitTable
+from .preparation import Preparation
+from .sample import Sample, join
 
-# Merging costs columns^3 however few the rows, so summaries wait until together they are this
+# Merging factors costs columns^3 however few the rows, so they wait until together they are this
 # many times as tall as they are wide, and this many rows more.
 MERGE_HEIGHT = 3
 MERGE_ROWS = 1000
 
 
-@dataclass(frozen=True)
-class NumberedPiece:
-    """A piece whose usable rows are the ones from `start` up to `stop` of all that are split."""
-
-    piece: Piece
-    start: int
-    stop: int
-
-
-def number_rows(
-    runner: Runner, dataset: Dataset, variables: Variables, first: int
-) -> list[NumberedPiece]:
-    """Number the usable rows from `first` on."""
-    needed = [variables.target.name]
-    if variables.missing != "impute":
-        needed += variables.names
-    counts = [piece.rows for piece in dataset.pieces]
-    if variables.weight or any(dataset.gaps[name] for name in needed):
-        with lines_of(dataset):
-            counts = list(runner.stage("counting")(partial(_count, variables), dataset.pieces))
-    numbered = []
-    for piece, count in zip(dataset.pieces, counts, strict=True):
-        if count:
-            numbered.append(NumberedPiece(piece, first, first + count))
-            first += count
-    if not numbered:
-        raise no_usable_rows(dataset)
-    return numbered
-
-
-def _count(variables: Variables, piece: Piece) -> int:
-    return len(variables.usable(piece.load()))
-
-
-@dataclass(frozen=True)
-class Loader:
-    """Loads a piece's usable rows, wherever it runs."""
-
-    variables: Variables
-    split: Split
-
-    def by_part(self, numbered: NumberedPiece) -> tuple[Rows, list[slice]]:
-        """The rows in the order of their parts, and where each part's lie."""
-        batch = numbered.piece.load()
-        parts = self.split.parts(numbered.start, numbered.stop)
-        order = self.variables.usable(batch)[parts.argsort(kind="stable")]
-        edges = [0, *np.bincount(parts).cumsum().tolist()]
-        return self.variables.labelled(batch)[order], [slice(*edge) for edge in pairwise(edges)]
-
-    def training_part(self, numbered: NumberedPiece) -> Rows:
-        rows, parts = self.by_part(numbered)
-        return rows[parts[HOLD_OUT].stop :]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Tally:
     """Of the training part: for each numeric feature the weighted sum of its values, their total
-    weight and their range, and for each category the rows of each level."""
+    weight and their range, and for each category the rows of each level. `least_target` is of all
+    rows, since a transform must suit them all."""
 
     sums: Array
     weights: Array
     low: Array
     high: Array
     levels: dict[str, Counter[str]]
+    least_target: float
 
     @property
     def means(self) -> Array:
@@ -96,67 +42,88 @@ class Tally:
         return means
 
     def add(self, other: "Tally") -> None:
-        np.add(self.sums, other.sums, self.sums)
-        np.add(self.weights, other.weights, self.weights)
-        np.minimum(self.low, other.low, out=self.low)
-        np.maximum(self.high, other.high, out=self.high)
+        self.sums, self.weights = self.sums + other.sums, self.weights + other.weights
+        self.low, self.high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        self.least_target = min(self.least_target, other.least_target)
         for name, counts in other.levels.items():
             self.levels[name].update(counts)
 
 
-def tally(runner: Runner, loader: Loader, pieces: Sequence[NumberedPiece]) -> Tally:
-    tallies = runner.stage("encoding")(partial(_tally, loader), pieces)
-    total: Tally = next(tallies)
-    for each in tallies:
-        total.add(each)
-    return total
+def first_look(table: SplitTable, preparation: Preparation) -> tuple[Tally, Sample]:
+    """For what must be known before any row is summarised: fills, pools, knots, a transform."""
+    results = table.map("encoding", partial(_look, preparation))
+    total, sample = next(results)
+    samples = [sample]
+    for tally, sample in results:
+        total.add(tally)
+        samples.append(sample)
+    return total, join(samples)
 
 
-def _tally(loader: Loader, piece: NumberedPiece) -> Tally:
-    rows = loader.training_part(piece)
-    x, weight = rows.numbers, np.ones(len(rows)) if rows.weight is None else rows.weight
-    present = ~np.isnan(x)
-    levels = {}
+def _look(preparation: Preparation, piece: Loaded) -> tuple[Tally, Sample]:
+    rows, positions = piece.variables.labelled(piece.batch), piece.batch.start + piece.usable
+    if len(piece.usable) < len(rows):
+        rows = rows[piece.usable]
+    preparation.check(rows, positions)
+    learned = piece.parts != HOLD_OUT
+    weight = learned * (1.0 if rows.weight is None else rows.weight)
+    x, levels = rows.numbers, {}
+    present = ~np.isnan(x) & learned
     for name, labels in rows.labels.items():
         levels[name] = counts = Counter[str]()
-        rows_by_code = np.bincount(labels.codes + 1)[1:].tolist()
+        rows_by_code = np.bincount(labels.codes[learned] + 1)[1:].tolist()
         for level, count in zip(labels.names, rows_by_code, strict=False):
             counts[level] += count
-    return Tally(
+    x = np.where(present, x, np.nan)
+    tally = Tally(
         sums=np.where(present, x, 0) @ weight,
         weights=present @ weight,
         low=np.fmin.reduce(x, axis=1, initial=np.inf),
         high=np.fmax.reduce(x, axis=1, initial=-np.inf),
         levels=levels,
+        least_target=float(rows.target.min()),
     )
+    return tally, piece.sample()
+
+
+@dataclass(frozen=True)
+class Summariser:
+    """Summarises each part of a piece, as a Gram matrix if `gram`."""
+
+    preparation: Preparation
+    terms: TermList
+    gram: bool = False
+
+    def __call__(self, piece: Loaded) -> tuple[dict[int, Summary], Sample]:
+        by_part = piece.take(piece.parts.argsort(kind="stable"))
+        self.preparation.check(by_part.rows, by_part.positions)
+        return self.of_sorted(by_part), piece.sample()
+
+    def of_sorted(self, sample: Sample) -> dict[int, Summary]:
+        """Of rows that are in the order of their parts."""
+        summaries = {}
+        edges = [0, *np.bincount(sample.parts).cumsum().tolist()]
+        for part, (start, stop) in enumerate(pairwise(edges)):
+            rows = self.preparation.apply(sample.rows[start:stop])
+            if len(rows):
+                summaries[part] = summarise(rows, self.terms, self.gram)
+        return summaries
 
 
 def summarise_parts(
-    runner: Runner,
-    loader: Loader,
-    pieces: Sequence[NumberedPiece],
-    terms: TermList,
-    fills: Fills | None,
-    earlier: Parts | None = None,
-) -> Parts:
-    """The one training path: summarise each piece, wherever it is, and merge. A table with no gaps
-    needs no `fills`."""
+    table: SplitTable, summariser: Summariser, earlier: Parts | None = None
+) -> tuple[Parts, Sample]:
+    """The one training path: summarise each piece, wherever it is, and merge."""
     waiting: dict[int, list[Summary]] = defaultdict(list)
     if earlier:
         waiting |= {part: [summary] for part, summary in earlier.summaries.items()}
-    for summaries in runner.stage("summarising")(partial(_summarise, loader, terms, fills), pieces):
+    samples = []
+    for summaries, sample in table.map("summarising", summariser):
+        samples.append(sample)
         for part, summary in summaries.items():
             waiting[part].append(summary)
-            height = sum(len(each.factor) for each in waiting[part])
-            if height > MERGE_HEIGHT * summary.terms.size + MERGE_ROWS:
+            height = sum(len(each.matrix) for each in waiting[part])
+            if summary.is_gram or height > MERGE_HEIGHT * summary.terms.size + MERGE_ROWS:
                 waiting[part] = [merge(waiting[part])]
-    return Parts({part: merge(waiting.pop(part)) for part in sorted(waiting)})
-
-
-def _summarise(
-    loader: Loader, terms: TermList, fills: Fills | None, piece: NumberedPiece
-) -> dict[int, Summary]:
-    rows, parts = loader.by_part(piece)
-    if fills:
-        rows = fills.apply(rows)
-    return {part: summarise(rows[at], terms) for part, at in enumerate(parts) if at.stop > at.start}
+    merged = {part: merge(waiting.pop(part)) for part in sorted(waiting)}
+    return Parts(merged, table.is_ordered), join(samples)

@@ -11,10 +11,12 @@ import numpy as np
 from ..arrays import Array, Index
 from ..errors import FitlineError, Note
 from ..options import PredictOptions
-from ..regression.predictor import Doubt, Doubts
+from ..regression.intervals import IntervalKind
+from ..regression.predictor import Doubt, Doubts, Prediction, Predictor
 from ..replies import Predictions
 from ..tables import Batch, Dataset, Table, kept_values
 from .fitted import ServedModel
+from .preparation import check_positive
 from .runner import Runner
 
 MAX_NOTED_ROWS = 100_000  # a note lists no more, so that a huge table's notes stay small
@@ -70,13 +72,14 @@ def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
     predictor, level = model.predictor, options.interval
     if level:
         _check_interval(model, options)
-    prediction = predictor.predict(model.variables.inputs(batch), bool(level), options.explain)
+    rows = model.variables.inputs(batch)
+    if predictor.positive:
+        check_positive(predictor.positive, rows, batch.start + np.arange(len(rows)))
+    prediction = predictor.predict(rows, bool(level), options.explain)
     values = prediction.values
     result = Answer(batch.start, {"predictions": values}, {}, prediction.doubts)
-    if level and prediction.leverage is not None and prediction.guessed is not None:
-        kind = options.interval_kind
-        margin = predictor.noise.margin(level, kind, prediction.leverage, prediction.guessed)
-        result.columns |= {"lower": values - margin, "upper": values + margin}
+    if level:
+        result.columns |= _interval(predictor, prediction, level, options.interval_kind)
     if prediction.contributions is not None:
         by_feature = prediction.contributions.T.copy()
         result.contributions = dict(zip(model.variables.names, by_feature, strict=True))
@@ -84,15 +87,27 @@ def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
         result.doubts["totals", None] = np.array(batch.totals)
     if batch.blank:
         result.doubts = _without_rows(result.doubts, batch.blank)
-    if result.doubts:  # only a row outside the training range can overflow
+    # Otherwise only a row outside the training range can overflow.
+    if result.doubts or predictor.transform.kind != "none":
         for column in (*result.columns.values(), *result.contributions.values()):
             require_finite(column, range(batch.start, batch.start + len(values)))
-        if options.strict:
-            _refuse_first_doubt(model, result)
+    if options.strict and result.doubts:
+        _refuse_first_doubt(model, result)
     if batch.blank:
         for column in (*result.columns.values(), *result.contributions.values()):
             column[list(batch.blank)] = np.nan
     return result
+
+
+def _interval(
+    predictor: Predictor, prediction: Prediction, level: float, kind: IntervalKind
+) -> dict[str, Array]:
+    """Its ends are found on the transform's scale. Those of a mean are corrected as the mean is."""
+    assert prediction.leverage is not None
+    assert prediction.guessed is not None
+    margin = predictor.noise.margin(level, kind, prediction.leverage, prediction.guessed)
+    undo = predictor.transform.mean if kind == "confidence" else predictor.transform.inverse
+    return {"lower": undo(prediction.fitted - margin), "upper": undo(prediction.fitted + margin)}
 
 
 def _without_rows(doubts: Doubts, blank: Sequence[int]) -> Doubts:

@@ -12,25 +12,35 @@ import numpy as np
 
 from ..options import Fitting
 from ..regression.design import ModelSpec
-from ..regression.imputation import Fills, GapEstimator
+from ..regression.fills import Fill, Fills
+from ..regression.gap_estimator import GapEstimator
 from ..regression.intervals import Noise
+from ..regression.parts import Parts
 from ..regression.penalties import Penalty
 from ..regression.predictor import Predictor
-from ..regression.split import Parts
+from ..regression.prior import Prior
+from ..regression.split import KeySplit
 from ..regression.summary import Summary
+from ..regression.transform import Transform
 from ..replies import Description
 from ..store.model_file import FORMAT, Document, load_plain
 from ..tables import Column, Conventions
+from ..terms.calendar import Calendar
 from ..terms.category import Category
 from ..terms.gap import Gap
+from ..terms.linear import Linear
+from ..terms.log import Log
 from ..terms.polynomial import Polynomial
+from ..terms.product import Product
+from ..terms.smooth import Smooth
 from ..terms.term_list import TermList
 from .fitted import FittedModel, ServedModel, Training
 from .migration import migrate
+from .scores import Errors
 from .variables import Variables
 
 SCHEMA: dict[str, tuple[type, str]] = {
-    "variables": (Variables, "features target weight missing conventions"),
+    "variables": (Variables, "features target weight missing conventions time group"),
     "conventions": (
         Conventions,
         "names positional header delimiter charset sheet section decimal skipped",
@@ -43,20 +53,30 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "predictor": (
         Predictor,
         "terms beta means fills gap_estimator spread leverage_bound max_leverage dependencies "
-        "dependents noise",
+        "dependents noise transform",
     ),
-    "fills": (Fills, "means"),
+    "fills": (Fills, "means regressions"),
+    "fill": (Fill, "feature constant slopes effects low high"),
+    "transform": (Transform, "kind scale low high"),
     "gap_estimator": (GapEstimator, "terms precision"),
     "noise": (Noise, "variance degrees_of_freedom mean_weight exact"),
-    "training": (Training, "options terms parts spec penalty cost_curve degree_curve"),
-    "parts": (Parts, "summaries"),
-    "summary": (Summary, "terms factor origin rows log_weight least_weight"),
-    "spec": (ModelSpec, "degree intercept one_hot scaling shortest"),
+    "training": (Training, "options terms parts spec penalty split errors cost_curve degree_curve"),
+    "key_split": (KeySplit, "by edges latest"),
+    "errors": (Errors, "weight mse mean variance"),
+    "parts": (Parts, "summaries ordered"),
+    "summary": (Summary, "terms matrix origin rows log_weight least_weight is_gram"),
+    "spec": (ModelSpec, "degree intercept one_hot scaling shortest prior"),
+    "prior": (Prior, "variances"),
     "penalty": (Penalty, "l1 l2"),
     "terms": (TermList, "features polynomial others"),
     "polynomial": (Polynomial, "features degree interactions replaced low high"),
     "gap": (Gap, "feature"),
     "category": (Category, "feature levels weights kept pooled"),
+    "smooth": (Smooth, "feature knots"),
+    "linear": (Linear, "feature low high"),
+    "log": (Log, "feature low high"),
+    "calendar": (Calendar, "feature part levels weights"),
+    "product": (Product, "first second"),
 }
 _KINDS = {cls: (kind, fields.split()) for kind, (cls, fields) in SCHEMA.items()}
 _FOR_BARE_JOBLIB = {"target", "features", "intercept", "coefficients", "scaler"}

@@ -4,33 +4,35 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, row_squares
+from ..arrays import Array
 from ..errors import FitlineError
 from ..limits import Limits
 from ..options import Fitting
-from ..regression.aliasing import Alias, find_aliases
+from ..regression.aliasing import find_aliases
 from ..regression.design import ModelSpec, scaler, stable_design
-from ..regression.fit import Fit, penalised_design
-from ..regression.imputation import Fills, GapEstimator
-from ..regression.intervals import Noise
-from ..regression.least_squares import RANK_TOLERANCE, Solution, least_squares
-from ..regression.predictor import BROKEN, Predictor
-from ..regression.refinement import refine
-from ..regression.selection import QUICK_COLUMNS, Search, choose_degree
-from ..regression.split import Parts
+from ..regression.fills import Fills
+from ..regression.fit import Fit
+from ..regression.least_squares import RANK_TOLERANCE, least_squares
+from ..regression.parts import Parts
+from ..regression.refinement import MAX_CELLS, refine
+from ..regression.selection import QUICK_COLUMNS, Search
+from ..regression.split import HOLD_OUT, KeySplit
 from ..regression.summary import Summary
-from ..regression.triangular import largest_eigenvalue
-from ..replies import CrossValidation, Score, Scores
-from ..tables import Dataset
+from ..regression.transform import Transform
 from ..terms.category import Category
 from ..terms.rows import Rows
 from ..terms.term_list import TermList
-from . import notes
+from . import notes, scores
+from .assembly import cross_validated_noise, least_squares_noise, predictor_of
 from .costs import cost_figures
 from .curves import degree_figures
-from .description import describe, resolved_options
-from .estimator import Estimator, candidates, is_empty
+from .description import describe, resolved_options, split_report
+from .estimator import Estimator, best_candidate, candidates
 from .fitted import FittedModel, Training
+from .loading import SplitTable
+from .planning import Plan
+from .sample import Sample
+from .validation import Validation
 from .variables import Variables
 
 MAX_SIZE = 1e150  # of a value whose square must not overflow
@@ -38,65 +40,114 @@ MAX_SIZE = 1e150  # of a value whose square must not overflow
 
 @dataclass(frozen=True)
 class Summarised:
-    """What the passes took from the tables. There are no `fills` yet if no gap was met. `rows` are
-    the served fit's own, where they are so few that refining it is cheap."""
+    """What the passes took from a table. In an update, the `parts` include the `earlier` model's
+    rows, and the `table` and its `sample` have only the new ones."""
 
     options: Fitting
-    variables: Variables
-    terms: TermList
-    fills: Fills | None
+    table: SplitTable
+    plan: Plan
     parts: Parts
-    dataset: Dataset
-    dropped: int
-    rows: Rows | None = None
+    sample: Sample
+    earlier: FittedModel | None = None
+
+    @property
+    def dropped(self) -> int:
+        """All the rows that were ever read and not learned from."""
+        read = self.table.dataset.rows
+        if self.earlier:
+            read += self.earlier.description.rows.used + self.earlier.description.rows.dropped
+        return read - self.parts.whole.rows
 
 
-def solve(data: Summarised, degree: int | None, limits: Limits) -> FittedModel:
-    """Choose what is still open, fit, and score. With no `degree`, that is chosen too."""
-    options, parts = data.options, data.parts
-    _check_sizes(parts.whole, data.variables)
-    searches = candidates(parts, options, degree)
-    chosen = searches[0]
-    if degree is None:
-        fitting = [each for each in searches if not is_empty(parts.train, each.spec)]
-        chosen = choose_degree(fitting, parts.train)
-    training = Training(options, data.terms, parts, chosen.spec, chosen.best_penalty)
+def solve(data: Summarised, limits: Limits) -> FittedModel:
+    """Choose what is still open, fit, and score."""
+    options, parts, plan = data.options, data.parts, data.plan
+    _check_sizes(parts.whole, data.table.variables)
+    searches = candidates(parts, options, plan.degree, plan.prior)
+    chosen = best_candidate(searches, parts)
+    split = data.table.split if isinstance(data.table.split, KeySplit) else None
+    training = Training(options, plan.terms, parts, chosen.spec, chosen.best_penalty, split)
     served = training.served
     estimator = Estimator.of(options, training.spec, training.penalty, served, limits)
     fit, descent = estimator.fit_to_serve(served)
     scored = fit if served is parts.train else estimator.fit_to_score(parts.train)
-    scores = _scores(parts, scored, _fold_errors(parts, estimator, chosen))
-    converged = descent is None or descent.converged
-
-    plain = fit.solution or least_squares(stable_design(served, training.spec))
-    aliases = find_aliases(plain, training.penalty.applies)
-    if converged and not training.penalty.applies:
-        noise = _least_squares_noise(plain)
+    folds = estimator.cross_validated(parts, chosen)
+    validation = Validation(
+        data.sample,
+        plan.preparation,
+        fit.coefficients(),
+        scored.coefficients(),
+        folds.fold_fits,
+        options.refit,
+    )
+    if plan.preparation.transform.is_identity:
+        errors = scores.from_summaries(parts, scored, folds.best_errors)
     else:
-        noise = _cross_validated_noise(served, scores.cross_validation)
-    fills = data.fills or Fills(scaler(parts.train, ModelSpec(1)).center)
-    predictor = _predictor(fit, training, plain, aliases, fills, noise)
+        by_part = scores.sampled_errors(validation, data.table.rows, _earlier_errors(data))
+        training, errors = replace(training, errors=by_part), scores.from_sample(parts, by_part)
 
-    variables = _without_forgotten_levels(data.variables, fit.terms)
+    plain, aliases = fit.solution, []
+    if not plan.prior:
+        plain = plain or least_squares(stable_design(served, training.spec))
+        aliases = find_aliases(plain, training.penalty.applies)
+    converged = descent is None or descent.converged
+    if plain and converged and not training.penalty.applies:
+        noise = least_squares_noise(plain)
+    else:
+        noise = cross_validated_noise(served, folds.best_errors)
+    fills = plan.preparation.fills or Fills(scaler(parts.train, ModelSpec(1)).center)
+    transform = _served_transform(data, validation)
+    predictor = predictor_of(fit, training, plain, aliases, fills, noise, transform)
+
+    variables = _without_forgotten_levels(data.table.variables, fit.terms)
     description = describe(
         training,
         variables,
         fit,
-        _coefficients(fit, data.rows),
-        scores,
-        options=resolved_options(training, variables, descent),
+        _coefficients(fit, _rows_for_refining(data, fit)),
+        errors,
+        options=resolved_options(training, variables, transform, descent),
+        split=split_report(data.table, options),
         converged=converged,
         dropped=data.dropped,
-        notes=data.dataset.notes + notes.on_fit(training, fit, plain, aliases, scores),
-        table=data.dataset.report,
+        notes=data.table.dataset.notes + notes.on_fit(training, fit, plain, aliases, errors),
+        table=data.table.dataset.report,
     )
     if descent:
         training = replace(training, cost_curve=cost_figures(descent))
-    if degree is None:
+    if plan.degree is None:
         training = _without_high_degrees(training, searches)
     return FittedModel(
         description=description, variables=variables, predictor=predictor, training=training
     )
+
+
+def _earlier_errors(data: Summarised) -> dict[int, scores.Errors]:
+    if not data.earlier:
+        return {}
+    errors, split = dict(data.earlier.training.errors or {}), data.table.split
+    if isinstance(split, KeySplit) and split.replaces_hold_out(data.earlier.training.split):
+        errors.pop(HOLD_OUT, None)
+    return errors
+
+
+def _served_transform(data: Summarised, validation: Validation) -> Transform:
+    """An update averages the earlier scale with that of its own rows."""
+    transform = validation.served_transform
+    if not data.earlier:
+        return transform
+    scales = [data.earlier.predictor.transform.scale, transform.scale]
+    rows = [data.earlier.description.rows.used, data.table.rows]
+    return replace(transform, scale=float(np.average(scales, weights=rows)))
+
+
+def _rows_for_refining(data: Summarised, fit: Fit) -> Rows | None:
+    """The served fit's rows, where they are all at hand and so few that refining is cheap."""
+    rows = data.parts.whole.rows
+    if not fit.solution or len(data.sample) < rows or rows * fit.terms.size > MAX_CELLS:
+        return None
+    sample = data.sample if data.options.refit else data.sample.training_part()
+    return data.plan.preparation.apply(sample.rows)
 
 
 def _check_sizes(whole: Summary, variables: Variables) -> None:
@@ -129,71 +180,6 @@ def _coefficients(fit: Fit, rows: Rows | None) -> Array:
         detail = "The coefficients overflow in the data's units. Rescale it, or lower the degree."
         raise FitlineError("overflow", detail)
     return raw
-
-
-def _fold_errors(parts: Parts, estimator: Estimator, chosen: Search) -> Array:
-    if not estimator.stops_early:
-        return chosen.best_errors
-    return np.array([estimator.fit_to_score(rest).mse_on(fold)[0] for rest, fold in parts.rounds])
-
-
-def _scores(parts: Parts, fit: Fit, fold_errors: Array) -> Scores:
-    train, test, folds = parts.train, parts.test, len(fold_errors)
-    on_test, cross_validation = None, None
-    if test:
-        on_test = Score.of(test.rows, fit.mse_on(test)[0], test.target_variance)
-    if folds:
-        std_error = fold_errors.std(ddof=1) / folds**0.5
-        cross_validation = CrossValidation(mse=fold_errors.mean(), std_error=std_error, folds=folds)
-    on_train = Score.of(train.rows, fit.mse[0], train.target_variance)
-    return Scores(train=on_train, test=on_test, cross_validation=cross_validation)
-
-
-def _least_squares_noise(solution: Solution) -> Noise:
-    summary = solution.design.summary
-    free = summary.rows - len(solution.kept)
-    variance = solution.rss / free if free else np.nan
-    return Noise(variance, free, summary.weight / summary.rows, exact=True)
-
-
-def _cross_validated_noise(summary: Summary, errors: CrossValidation | None) -> Noise:
-    variance = np.nan if errors is None or errors.mse is None else errors.mse
-    return Noise(variance, summary.rows - 1, summary.weight / summary.rows, exact=False)
-
-
-def _predictor(
-    fit: Fit, training: Training, plain: Solution, aliases: list[Alias], fills: Fills, noise: Noise
-) -> Predictor:
-    summary, terms = fit.design.summary, fit.terms
-    spread = _spread(fit, training, plain)
-    watched = [alias for alias in aliases if not alias.trap]
-    dependencies = np.array([alias.dependency for alias in watched]).reshape(-1, terms.size).T
-    slack = row_squares((summary.factor[:, :-1] @ dependencies).T)
-    held = np.flatnonzero(slack <= BROKEN**2 * summary.least_weight)  # by every training row
-    return Predictor(
-        terms=terms,
-        beta=fit.beta[:, 0],
-        means=summary.means[:-1],
-        fills=fills,
-        gap_estimator=GapEstimator.of(training.served.linear()),
-        spread=spread,
-        leverage_bound=largest_eigenvalue(spread) if terms.polynomial.degree > 1 else np.inf,
-        max_leverage=summary.weight / summary.rows / summary.least_weight,
-        dependencies=dependencies[:, held],
-        dependents=tuple(terms.column_features[watched[i].column][-1] for i in held),
-        noise=noise,
-    )
-
-
-def _spread(fit: Fit, training: Training, plain: Solution) -> Array:
-    """For leverage under the model's own ridge, among the columns that its lasso kept."""
-    solution, (l1, l2) = plain, training.penalty
-    if l1 or l2:
-        design = penalised_design(fit.design.summary, training.spec) if l2 else plain.design
-        if l1:
-            design = design.only(np.flatnonzero((fit.theta[:, 0] != 0) | (design.columns == 0)))
-        solution = least_squares(design, l2)
-    return solution.design.express(solution.inverse, fit.terms.polynomial.family)
 
 
 def _without_forgotten_levels(variables: Variables, terms: TermList) -> Variables:

@@ -42,7 +42,7 @@ def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
         figures = {key: values[place] for key, values in by_term.items()}
         rows.append(TermRow(term=name, aliased=place in aliased, **figures))
     return Statistics(
-        **model.identity,
+        **model.on_scale,
         **overall,
         target=description.target,
         rows=served.rows,

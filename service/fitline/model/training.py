@@ -5,79 +5,54 @@ from dataclasses import replace
 from ..errors import FitlineError
 from ..limits import Limits
 from ..options import Fitting
-from ..regression.imputation import Fills
-from ..regression.refinement import MAX_CELLS
-from ..regression.split import Split
+from ..regression.split import KeySplit
 from ..tables import Dataset, Table
-from ..terms.gap import Gap
-from ..terms.term_list import TermList
+from ..terms.calendar import LEVELS
+from ..terms.syntax import parse_term
 from .fitted import FittedModel
-from .passes import Loader, NumberedPiece, number_rows, summarise_parts, tally
+from .loading import split_table
+from .passes import summarise_parts
+from .planning import plan_training, plan_update
 from .runner import Runner
 from .solving import Summarised, solve
-from .specification import MAX_FOLDS, Budget, plain_terms, with_gaps, with_pools
 from .variables import Variables
 
 
 def fit(table: Table, options: Fitting, limits: Limits, runner: Runner) -> FittedModel:
     dataset, variables = _survey(table, options, runner)
-    terms = with_gaps(plain_terms(variables, options), dataset, options)
-    degree = None if options.degree == "auto" else options.degree
-    budget = Budget(terms, dataset, options, limits)
-    # Never under 1, since the scaler and the filling of gaps need the features themselves.
-    top = budget.highest_degree(options.max_degree) if degree is None else max(degree, 1)
-    budget.check(top)
-
-    pieces = number_rows(runner, dataset, variables, 0)
-    loader, fills = Loader(variables, _split(options, pieces)), None
-    if options.max_levels or _has_gaps(terms):
-        counted = tally(runner, loader, pieces)
-        fills = Fills(counted.means)
-        if options.max_levels:
-            terms = with_pools(terms, counted.levels, options.max_levels)
-    parts = summarise_parts(runner, loader, pieces, terms.at_degree(top), fills)
-
-    rows = None
-    if len(pieces) == 1 and parts.whole.rows * parts.whole.terms.size <= MAX_CELLS:
-        rows = loader.by_part(pieces[0])[0] if options.refit else loader.training_part(pieces[0])
-        rows = fills.apply(rows) if fills else rows
+    rows = split_table(dataset, variables, options, runner)
+    plan = plan_training(rows, options, limits)
+    parts, sample = summarise_parts(rows, plan.summariser)
     runner.progress("fitting", 0)
-    dropped = dataset.rows - parts.whole.rows
-    summarised = Summarised(options, variables, terms, fills, parts, dataset, dropped, rows)
-    return solve(summarised, degree, limits)
+    return solve(Summarised(options, rows, plan, parts, sample), limits)
 
 
 def update(model: FittedModel, table: Table, limits: Limits, runner: Runner) -> FittedModel:
-    training, before = model.training, model.description.rows
-    options, degree = training.options, training.spec.degree
-    dataset, variables = _conform(table, model.variables, runner)
-    terms = with_gaps(training.terms, dataset, options)
-    budget = Budget(terms, dataset, options, limits)
-    budget.check(max(degree, 1))
-    # New levels may leave no room for the highest degrees that `auto` once tried.
-    top = max(budget.highest_degree(training.parts.degree), degree)
-
-    pieces = number_rows(runner, dataset, variables, before.used)
-    loader, fills = Loader(variables, _split(options, pieces)), model.predictor.fills
-    if options.max_levels:
-        levels, seen = tally(runner, loader, pieces).levels, training.parts.whole.terms.others
-        terms = with_pools(terms, levels, options.max_levels, seen)
-    earlier = training.parts.at_degree(top)
-    parts = summarise_parts(runner, loader, pieces, terms.at_degree(top), fills, earlier)
-
+    training = model.training
+    dataset, variables = _conform(table, model, runner)
+    first = model.description.rows.used
+    rows = split_table(dataset, variables, training.options, runner, first, training.split)
+    plan = plan_update(model, rows, limits)
+    earlier = training.parts.at_degree(plan.terms.polynomial.degree)
+    if isinstance(rows.split, KeySplit) and rows.split.replaces_hold_out(training.split):
+        earlier = earlier.with_hold_out_in(rows.split.last_fold)
+    parts, sample = summarise_parts(rows, plan.summariser, earlier)
     runner.progress("fitting", 0)
-    dropped = before.dropped + dataset.rows - (parts.whole.rows - before.used)
-    summarised = Summarised(options, variables, terms, fills, parts, dataset, dropped)
-    return solve(summarised, degree, limits)
+    return solve(Summarised(training.options, rows, plan, parts, sample, model), limits)
 
 
 def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Variables]:
+    in_terms = [part for text in options.terms for part in parse_term(text)]
     dataset = table.survey(
         target=options.target,
         features=options.features or None,
         ignore=options.ignore,
         categorical=options.categorical,
         weight=options.weight,
+        also=[part.column for part in in_terms],
+        local=[part.column for part in in_terms if part.function in LEVELS],
+        time="none" if options.time == "auto" and options.names_a_split else options.time,
+        group=options.group,
         map=runner.stage("reading"),
     )
     columns = list(dataset.columns)
@@ -87,27 +62,34 @@ def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Va
         why = " ".join(note["message"] for note in dataset.notes[:5])
         detail = f"The table has no usable column beside '{target.name}'. {why}"
         raise FitlineError("no_features", detail.strip())
-    return dataset, Variables(tuple(columns), target, weight, options.missing, dataset.conventions)
+    variables = Variables(
+        tuple(columns),
+        target,
+        weight,
+        options.missing,
+        dataset.conventions,
+        dataset.time,
+        dataset.group,
+    )
+    return dataset, variables
 
 
-def _conform(table: Table, known: Variables, runner: Runner) -> tuple[Dataset, Variables]:
+def _conform(table: Table, model: FittedModel, runner: Runner) -> tuple[Dataset, Variables]:
+    known, split = model.variables, model.training.split
     dataset = table.conform(
         known.features,
         known.target,
         known.weight,
         runner.stage("reading"),
         conventions=known.conventions,
+        time=known.time,
+        group=known.group,
     )
     if known.weight and dataset.columns[-1].name != known.weight.name:
         detail = f"The model is weighted, so new rows need their '{known.weight.name}' too."
         raise FitlineError("missing_column", detail, column=known.weight.name)
+    if split and getattr(dataset, split.by) is None:
+        name = getattr(known, split.by).name
+        detail = f"The model's rows are split by '{name}', so new rows need that column too."
+        raise FitlineError("missing_column", detail, column=name)
     return dataset, replace(known, features=dataset.columns[: len(known.features)])
-
-
-def _has_gaps(terms: TermList) -> bool:
-    return any(isinstance(term, Gap) for term in terms.others)
-
-
-def _split(options: Fitting, pieces: list[NumberedPiece]) -> Split:
-    folds, first, last = min(options.folds, MAX_FOLDS), pieces[0].start, pieces[-1].stop
-    return Split(options.test_size, folds, options.shuffle, options.seed, first, last)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Variables:
     weight: Column | None
     missing: str
     conventions: Conventions = field(default_factory=Conventions)
+    time: Column | None = None
+    group: Column | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -36,6 +39,12 @@ class Variables:
     @cached_property
     def categories(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.features if column.kind == "category")
+
+    def split_by(self, shuffle: bool) -> Literal["time", "group"] | None:
+        """What keeps rows together when they are split. Unshuffled, their order does."""
+        if self.time:
+            return "time"
+        return "group" if self.group and shuffle else None
 
     def inputs(self, batch: Batch) -> Rows:
         """From a batch of the features alone."""

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import DATA_ROUNDING, Array, Index, row_squares
 from ..terms.families import Family
 from ..terms.polynomial import Polynomial
+from .prior import Prior
 from .summary import Summary
 
 Scaling: TypeAlias = Literal["standard", "range", "none"]
@@ -20,19 +21,21 @@ CONSTANT = 1e-10
 @dataclass(frozen=True)
 class ModelSpec:
     """Which columns a model has, and how they are scaled for penalties and descent. Where many
-    fits are equally good, a descent from zero ends at the `shortest`."""
+    fits are equally good, a descent from zero ends at the `shortest`. Under a `prior`, each
+    term's columns are mixed so that a ridge of 1 on them is that prior's penalty."""
 
     degree: int
     intercept: bool = True
     one_hot: bool = False
     scaling: Scaling = "standard"
     shortest: bool = False
+    prior: Prior | None = None
 
 
 @dataclass(frozen=True)
 class Design:
     """Its column t is (the summary's column `columns[t]` - `center[t]`) / `scale[t]`, with the
-    polynomial written in `family`.
+    polynomial written in `family`. Each run of columns in `mixing` is then times its matrix.
 
     `matrix` and `target` stand in for the rows: they have the same sums of squares and products,
     with weights rescaled to mean 1. An intercept is column 0, and `target` is then less `origin`.
@@ -45,6 +48,7 @@ class Design:
     scale: Array
     matrix: Array
     intercept: bool
+    mixing: tuple[tuple[slice, Array], ...] = ()
 
     @property
     def polynomial(self) -> Polynomial:
@@ -75,7 +79,10 @@ class Design:
     def express(self, theta: Array, family: Family) -> Array:
         """Combinations of our columns, (ours, k), as combinations of the summary's, (its, k), with
         the polynomial written in `family`."""
-        weights = theta / self.scale[:, None]
+        weights = theta.copy()
+        for run, matrix in self.mixing:
+            weights[run] = matrix @ theta[run]
+        weights /= self.scale[:, None]
         result = np.zeros((self.summary.terms.size, theta.shape[1]))
         result[self.columns] = weights
         result[0] -= self.center @ weights
@@ -99,7 +106,10 @@ class Design:
         own, powers = coefficients.copy(), slice(self.polynomial.size)
         own[powers] = self.polynomial.monomials.change(family, self.family) @ own[powers]
         own[0] += self.center @ own[self.columns]
-        return own[self.columns] * self.scale
+        theta: Array = own[self.columns] * self.scale
+        for run, matrix in self.mixing:
+            theta[run] = np.linalg.lstsq(matrix, theta[run])[0]
+        return theta
 
 
 def stable_design(summary: Summary, spec: ModelSpec) -> Design:
@@ -137,6 +147,8 @@ def scaled_design(summary: Summary, spec: ModelSpec) -> Design:
     if spec.degree:
         family = scaler(summary, spec)
     design = _unscaled_design(summary.at_degree(spec.degree), spec, family)
+    if spec.prior:
+        return _mixed(centred(design), spec.prior)
     if spec.scaling == "none":
         return design
     flat = centred(design)
@@ -161,6 +173,23 @@ def centred(design: Design) -> Design:
     noise = np.where(linear, DATA_ROUNDING, CONSTANT) * mean
     matrix[:, row_squares(matrix.T) <= design.summary.rows * noise**2] = 0
     return replace(design, center=design.center + mean * design.scale, matrix=matrix)
+
+
+def _mixed(design: Design, prior: Prior) -> Design:
+    """With RR' a term's prior covariance, the weights of its columns times R have covariance I."""
+    places = np.zeros(design.summary.terms.size, np.intp)
+    places[design.columns] = np.arange(len(design.columns))
+    matrix, mixing = design.matrix.copy(order="K"), []
+    for term, columns in design.summary.terms:
+        root = prior.root(term)
+        if root.shape[1] > term.size:
+            root = np.linalg.qr(root.T).R.T
+        square = np.zeros((term.size, term.size))
+        square[:, : root.shape[1]] = root
+        run = slice(places[columns.start], places[columns.start] + term.size)
+        matrix[:, run] = matrix[:, run] @ square
+        mixing.append((run, square))
+    return replace(design, matrix=matrix, mixing=tuple(mixing))
 
 
 def _divided(design: Design, scale: Array) -> Design:

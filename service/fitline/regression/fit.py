@@ -10,6 +10,7 @@ from ..terms.families import Family
 from ..terms.term_list import TermList
 from .design import Design, ModelSpec, centred, scaled_design, stable_design
 from .least_squares import RANK_TOLERANCE, Solution, least_squares
+from .linear_function import Coefficients
 from .penalties import Penalty, penalised_path
 from .summary import Summary
 
@@ -31,6 +32,10 @@ class Fit:
     def beta(self) -> Array:
         """The coefficients of the terms' columns."""
         return self.design.coefficients(self.theta, self.terms.polynomial.family)
+
+    def coefficients(self) -> Coefficients:
+        """Of its one fit."""
+        return Coefficients(self.terms, self.beta[:, 0])
 
     @cached_property
     def raw(self) -> Array:
@@ -62,7 +67,9 @@ class Fit:
 def penalised_design(summary: Summary, spec: ModelSpec) -> Design:
     """The intercept is free, so centring changes no minimum, and it keeps digits."""
     design = scaled_design(summary, spec)
-    return centred(design) if spec.intercept and spec.scaling == "none" else design
+    if spec.intercept and spec.scaling == "none" and not spec.prior:
+        return centred(design)
+    return design
 
 
 def minimise(summary: Summary, spec: ModelSpec, *penalties: Penalty) -> Fit:

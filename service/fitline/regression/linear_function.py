@@ -9,6 +9,14 @@ from ..terms.grids import Grids, Location
 from ..terms.rows import Rows
 from ..terms.term_list import TermList
 
+BLOCK_CELLS = 2**16  # rows are taken in blocks that stay in the processor's cache
+MIN_BLOCK_ROWS = 256
+
+
+class Coefficients(NamedTuple):
+    terms: TermList
+    beta: Array
+
 
 class Evaluated(NamedTuple):
     """The function's `values`, and the steps towards them that other figures start from."""
@@ -24,9 +32,13 @@ class LinearFunction:
         self._beta = beta[: terms.polynomial.size]
         self._is_constant = terms.polynomial.degree <= 1 and not self._beta[1:].any()
         self.grids = Grids(terms, beta) if terms.others else None
+        width = terms.polynomial.size + len(terms.others)
+        self.block_rows = max(BLOCK_CELLS // width, MIN_BLOCK_ROWS)
 
     def __call__(self, rows: Rows) -> Array:
-        return self.evaluate(rows).values
+        step = self.block_rows
+        blocks = [rows[start : start + step] for start in range(0, len(rows), step)]
+        return np.concatenate([np.empty(0), *(self.evaluate(block).values for block in blocks)])
 
     def evaluate(self, rows: Rows) -> Evaluated:
         powers, location = None, None

@@ -11,21 +11,22 @@ import numpy as np
 from ..arrays import Array, Index, Mask
 from ..terms.encoding import Encoder
 from ..terms.factor import Factor
-from ..terms.formula import Levels, entries
+from ..terms.formula import Formula, Levels, entries
 from ..terms.gap import Gap
 from ..terms.grids import Location
+from ..terms.log import Log
 from ..terms.rows import Rows
 from ..terms.term_list import TermList
 from .contributions import shares
-from .imputation import Estimate, Fills, GapEstimator
+from .fills import Fills
+from .gap_estimator import Estimate, GapEstimator
 from .intervals import Noise
-from .linear_function import LinearFunction
+from .linear_function import BLOCK_CELLS, MIN_BLOCK_ROWS, LinearFunction
+from .transform import Transform
 
 Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "inferred", "totals"]
 Doubts: TypeAlias = dict[tuple[Doubt, str | None], Index]  # the rows, by reason and feature
 
-BLOCK_CELLS = 2**16  # rows are predicted in blocks that stay in the processor's cache
-MIN_BLOCK_ROWS = 256
 LEEWAY = 1 + 1e-6  # for the rounding in a leverage
 # How far from zero a dependency, scaled to total weight 1, may be: enough for 32-bit inputs.
 BROKEN = 2e-7
@@ -33,10 +34,12 @@ BROKEN = 2e-7
 
 @dataclass(slots=True)
 class Prediction:
-    """`guessed` is the variance that filled gaps and unseen levels leave unknown. It and
+    """`values` and `contributions` are in the target's units, and `fitted` on its transform's
+    scale. `guessed` is the variance there that filled gaps and unseen levels leave unknown. It and
     `leverage` are worked out for intervals only."""
 
     values: Array
+    fitted: Array
     doubts: Doubts = field(default_factory=dict)
     leverage: Array | None = None
     guessed: Array | None = None
@@ -60,6 +63,7 @@ class Predictor:
     dependencies: Array
     dependents: tuple[str, ...]
     noise: Noise
+    transform: Transform = Transform()  # noqa: RUF009
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the fields go to another process, and none of what is derived from them."""
@@ -67,8 +71,17 @@ class Predictor:
 
     @cached_property
     def baseline(self) -> float:
-        """The mean prediction in training."""
+        """The prediction for the mean row of training."""
+        return float(self.transform.mean(self.mean_fitted))
+
+    @cached_property
+    def mean_fitted(self) -> float:
         return float(self.means @ self.beta)
+
+    @cached_property
+    def positive(self) -> tuple[str, ...]:
+        """The features whose logarithm is taken."""
+        return tuple(term.feature for term in self.terms.others if isinstance(term, Log))
 
     @cached_property
     def function(self) -> LinearFunction:
@@ -96,10 +109,10 @@ class Predictor:
         if np.count_nonzero(inside) < inside.size:
             _report(doubts, "range", ~(inside | np.isnan(x)), self.terms.polynomial.features)
             rows, estimates = self._fill(rows, doubts)
-        values, powers, location = self.function.evaluate(rows)
-        result = Prediction(values, doubts)
+        fitted, powers, location = self.function.evaluate(rows)
+        result = Prediction(self.transform.mean(fitted), fitted, doubts)
         if interval:
-            result.guessed = self._variance_of_estimates(rows, estimates, values)
+            result.guessed = self._variance_of_estimates(rows, estimates, fitted)
         if location and (interval or self._any_doubtful(location)):
             self._doubt_levels(rows, result)
         if interval or explain or self.dependents:
@@ -111,9 +124,17 @@ class Predictor:
                 result.leverage = _squares(encoded.times(self._spread))
             if explain:
                 result.contributions = encoded.times(self._shares) - self._mean_shares
+                result.contributions *= self._slopes(result)[:, None]
         if powers is not None and self.terms.polynomial.degree > 1:
             self._doubt_leverage(rows, powers, result)
         return result
+
+    def _slopes(self, result: Prediction) -> Array:
+        """What turns each row's step from the mean fitted value into its step from the baseline."""
+        if self.transform.is_identity:
+            return np.ones(1)
+        steps = result.fitted - self.mean_fitted
+        return (result.values - self.baseline) / np.where(steps, steps, 1)
 
     def _fill(self, rows: Rows, doubts: Doubts) -> tuple[Rows, list[Estimate]]:
         rows = self.fills.apply(rows)
@@ -175,7 +196,7 @@ class Predictor:
         _report(result.doubts, "leverage", (leverage > limit)[None], [None])
 
     @cached_property
-    def _factors(self) -> list[tuple[Factor, Any, Array]]:
+    def _factors(self) -> list[tuple[Factor, Formula, Array]]:
         """Each factor, its formula, and its levels' effects."""
         return [
             (term, term.formula(), self.beta[columns])
@@ -226,10 +247,7 @@ class Predictor:
 
     @cached_property
     def _block(self) -> int:
-        if self.terms.polynomial.degree > 1:
-            return self._wide_block
-        width = self.terms.polynomial.size + len(self.terms.others)
-        return max(BLOCK_CELLS // width, MIN_BLOCK_ROWS)
+        return self._wide_block if self.terms.polynomial.degree > 1 else self.function.block_rows
 
     @cached_property
     def _wide_block(self) -> int:
@@ -254,7 +272,7 @@ def _join(blocks: list[Prediction], step: int) -> Prediction:
         for key, rows in block.doubts.items():
             doubts[key].append(rows + number * step)
     arrays = {}
-    for name in ("values", "leverage", "guessed", "contributions"):
+    for name in ("values", "fitted", "leverage", "guessed", "contributions"):
         if getattr(blocks[0], name) is not None:
             arrays[name] = np.concatenate([getattr(block, name) for block in blocks])
     return Prediction(doubts={key: np.concatenate(rows) for key, rows in doubts.items()}, **arrays)

@@ -1,15 +1,16 @@
 """Choosing the degree and the penalty by cross-validation inside the training part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from .design import ModelSpec
-from .fit import minimise, penalised_design
+from .fit import Fit, minimise, penalised_design
+from .linear_function import Coefficients
+from .parts import Parts
 from .penalties import GRID_POINTS, Penalty, l1_grid, l2_grid
-from .split import Parts
 from .summary import Summary
 
 RIDGES_BESIDE_LASSO = 6  # each one costs a whole lasso path
@@ -21,11 +22,13 @@ LARGEST_ERROR = 1e150  # whose square does not overflow
 
 @dataclass(frozen=True)
 class Search:
-    """The `penalties` tried at one degree, and their `errors`, (folds, penalties)."""
+    """The `penalties` tried at one degree, and their `errors`, (folds, penalties). `fold_fits`
+    has the coefficients under the best one, by the part that they left out."""
 
     spec: ModelSpec
     penalties: list[Penalty]
     errors: Array
+    fold_fits: dict[int, Coefficients]
 
     @property
     def best(self) -> int:
@@ -51,8 +54,22 @@ def search(parts: Parts, spec: ModelSpec, l1: float | None, l2: float | None) ->
         penalties = [Penalty(lasso, ridge) for ridge in l2s for lasso in l1s]
     else:
         penalties = [Penalty(l1, l2)]
-    errors = [minimise(rest, spec, *penalties).mse_on(fold) for rest, fold in parts.rounds]
-    return Search(spec, penalties, np.array(errors).reshape(-1, len(penalties)))
+    return cross_validate(parts, spec, penalties, lambda rest: minimise(rest, spec, *penalties))
+
+
+def cross_validate(
+    parts: Parts, spec: ModelSpec, penalties: list[Penalty], fit_to: Callable[[Summary], Fit]
+) -> Search:
+    """`fit_to` gives a fit for each of the penalties."""
+    errors, fitted = [], {}
+    for rest, fold, part in parts.rounds:
+        fit = fit_to(rest)
+        errors.append(fit.mse_on(fold))
+        fitted[part] = fit.terms, fit.beta
+    result = Search(spec, penalties, np.array(errors).reshape(-1, len(penalties)), {})
+    for part, (terms, beta) in fitted.items():
+        result.fold_fits[part] = Coefficients(terms, beta[:, result.best])
+    return result
 
 
 def search_degrees(

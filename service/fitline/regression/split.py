@@ -1,22 +1,29 @@
 """Which rows are held out, and which fold each of the others is in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Index
-from .summary import Summary, merge
+from ..arrays import Array, Index
+
+PartNumbers: TypeAlias = NDArray[np.uint8]
 
 HOLD_OUT = 0  # it comes first, and the folds are numbered from 1
 BLOCK = 2**16  # rows are shuffled within blocks this long, so any stretch is known on its own
+MAX_KEYS = 2**17  # distinct times or groups that are counted; more are sampled
+
+
+def held_out(test_size: float, rows: int) -> int:
+    # As typed, not as a float: 0.29 of 100 rows is 29.
+    return int(Fraction(repr(test_size)) * rows)
 
 
 @dataclass(frozen=True)
 class Split:
-    """Deals out the rows from position `first` (after earlier training) up to `last`."""
+    """Deals out the rows by their position, from `first` (after earlier training) up to `last`."""
 
     test_size: float
     folds: int
@@ -25,11 +32,7 @@ class Split:
     first: int
     last: int
 
-    def held_out(self, rows: int) -> int:
-        # As typed, not as a float: 0.29 of 100 rows is 29.
-        return int(Fraction(repr(self.test_size)) * rows)
-
-    def parts(self, start: int, stop: int) -> NDArray[np.uint8]:
+    def parts(self, start: int, stop: int) -> PartNumbers:
         """The part of each row at the positions from `start` up to `stop`."""
         if not self.shuffle:
             return self._deal(self._edges(self.first, self.last).clip(start, stop))
@@ -42,51 +45,105 @@ class Split:
 
     def _edges(self, start: int, stop: int) -> Index:
         """Cut a stretch into the folds and then the hold-out, keeping the running shares even."""
-        before, after = (rows - self.held_out(rows) for rows in (start, stop))
+        before, after = (rows - held_out(self.test_size, rows) for rows in (start, stop))
         ahead = np.arange(self.folds)[::-1]
         sizes = (after + ahead) // self.folds - (before + ahead) // self.folds
         return np.concatenate([[start], start + sizes.cumsum(), [stop]])
 
-    def _deal(self, edges: Index) -> NDArray[np.uint8]:
+    def _deal(self, edges: Index) -> PartNumbers:
         return np.array([*range(1, self.folds + 1), HOLD_OUT], np.uint8).repeat(np.diff(edges))
 
 
+class KeyCounts(NamedTuple):
+    """Distinct keys in order, and the rows that have each. Of very many keys, those with the least
+    hashes are kept: a sample that does not depend on how the rows were ordered or cut."""
+
+    keys: Array
+    rows: Array
+
+    @classmethod
+    def of(cls, keys: Array, rows: Array | None = None) -> "KeyCounts":
+        distinct, which = np.unique(keys, return_inverse=True)
+        totals = np.bincount(which, rows).astype(float)
+        if len(distinct) <= MAX_KEYS:
+            return cls(distinct, totals)
+        kept = np.sort(np.argpartition(scramble(distinct.view(np.uint64)), MAX_KEYS)[:MAX_KEYS])
+        return cls(distinct[kept], totals[kept])
+
+    def merged(self, other: "KeyCounts") -> "KeyCounts":
+        return KeyCounts.of(np.append(self.keys, other.keys), np.append(self.rows, other.rows))
+
+    def start_of_last(self, rows: float) -> int:
+        """Where the last keys begin that have at most this many rows; the very last at least."""
+        from_end = np.searchsorted(self.rows[::-1].cumsum(), rows, side="right")
+        return len(self.keys) - max(int(from_end), 1)
+
+
 @dataclass(frozen=True)
-class Parts:
-    """A summary for each fold and for the hold-out, where they have rows."""
+class KeySplit:
+    """Deals out rows by a key, their time or their group's hash, so that equal keys stay together.
+    Each of the `edges` is the first key of a fold, from the second on, and the last is the
+    hold-out's. `latest` is the greatest key so far."""
 
-    summaries: dict[int, Summary]
+    by: Literal["time", "group"]
+    edges: Array
+    latest: float
+
+    @classmethod
+    def of(
+        cls,
+        by: Literal["time", "group"],
+        counts: KeyCounts,
+        rows: int,
+        test_size: float,
+        folds: int,
+    ) -> "KeySplit":
+        keys, stop = counts.keys, len(counts.keys)
+        share = held_out(test_size, rows) / rows
+        if share and len(keys) > 1:
+            stop = max(counts.start_of_last(round(share * counts.rows.sum())), 1)
+        if by == "time":  # the earliest stretch has nothing to be predicted from
+            folds += 1
+        middles = counts.rows[:stop].cumsum() - counts.rows[:stop] / 2
+        fold_of_key = (folds * middles / counts.rows[:stop].sum()).astype(int)
+        starts = 1 + np.flatnonzero(np.diff(fold_of_key))
+        hold_out = keys[stop] if stop < len(keys) else np.inf
+        return cls(by, np.append(keys[starts], hold_out), float(keys[-1]))
 
     @property
-    def test(self) -> Summary | None:
-        return self.summaries.get(HOLD_OUT)
+    def last_fold(self) -> int:
+        return len(self.edges)
 
-    @cached_property
-    def folds(self) -> list[Summary]:
-        return [self.summaries[part] for part in sorted(self.summaries) if part != HOLD_OUT]
+    def replaces_hold_out(self, earlier: "KeySplit | None") -> bool:
+        return earlier is not None and bool(self.edges[-1] != earlier.edges[-1])
 
-    @cached_property
-    def train(self) -> Summary:
-        return merge(self.folds)
+    def parts(self, keys: Array) -> PartNumbers:
+        numbers = np.array([*range(1, self.last_fold + 1), HOLD_OUT], np.uint8)
+        return numbers[np.searchsorted(self.edges, keys, side="right")]
 
-    @cached_property
-    def whole(self) -> Summary:
-        return merge([self.train, self.test]) if self.test else self.train
+    def after(self, counts: KeyCounts, rows: int, wanted: int) -> "KeySplit":
+        """For an update of so many `rows`. If those that are later than all before can fill a
+        hold-out of the size `wanted`, it starts among them."""
+        result = replace(self, latest=max(self.latest, float(counts.keys[-1])))
+        needed = wanted * counts.rows.sum() / rows
+        if self.by == "group" or not 0 < needed <= counts.rows[counts.keys > self.latest].sum():
+            return result
+        start = counts.keys[counts.start_of_last(round(needed))]
+        return replace(result, edges=np.append(self.edges[:-1], start))
 
-    @property
-    def degree(self) -> int:
-        """The highest that the summaries hold."""
-        return self.folds[0].terms.polynomial.degree
 
-    def at_degree(self, degree: int) -> "Parts":
-        if degree == self.degree:
-            return self
-        return Parts({part: each.at_degree(degree) for part, each in self.summaries.items()})
+def time_keys(time: Array) -> Array:
+    """A row with no time counts as the earliest, so that it is learned from and never scored."""
+    return np.where(np.isnan(time), -np.inf, time)
 
-    @cached_property
-    def rounds(self) -> list[tuple[Summary, Summary]]:
-        """Cross-validation: all folds but one, and that one. There is none under 3 rows."""
-        if self.train.rows < 3:
-            return []
-        folds = self.folds
-        return [(merge(folds[:i] + folds[i + 1 :]), fold) for i, fold in enumerate(folds)]
+
+def group_keys(group: NDArray[np.uint64], seed: int) -> Array:
+    """The groups in an order that the seed decides."""
+    return (scramble(group + scramble(np.array([seed], np.uint64))) >> np.uint64(11)).astype(float)
+
+
+def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's hash."""
+    values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ values >> np.uint64(31)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..terms.factor import Factor
 from ..terms.formula import entries
 from ..terms.rows import Rows
 from ..terms.term_list import TermList
+from .gram import factor_of, gram_matrix
 from .triangular import triangular
 
 BLOCK_CELLS = 2**22  # bounds the memory that the columns of one block of rows take
@@ -19,16 +21,26 @@ BLOCK_CELLS = 2**22  # bounds the memory that the columns of one block of rows t
 
 @dataclass(frozen=True)
 class Summary:
-    """`factor` is any F with F'F = Z'WZ, where Z = [the terms' columns | target - origin] and W
-    holds the rows' weights. The terms have the range and levels of these rows alone, so an
-    outlier in the hold-out costs the training part no digits."""
+    """Let Z = [the terms' columns | target - origin], and W hold the rows' weights. `matrix` is a
+    factor of Z'WZ, which keeps all the digits that least squares needs. If `is_gram` it is Z'WZ
+    itself, which is far quicker to merge, and precise enough under a penalty.
+
+    The terms have the range and levels of these rows alone, so an outlier in the hold-out costs
+    the training part no digits.
+    """
 
     terms: TermList
-    factor: Array
+    matrix: Array
     origin: float
     rows: int
     log_weight: float
     least_weight: float
+    is_gram: bool = False
+
+    @cached_property
+    def factor(self) -> Array:
+        """Any F with F'F = Z'WZ."""
+        return factor_of(self.matrix) if self.is_gram else self.matrix
 
     @cached_property
     def weight(self) -> float:
@@ -65,40 +77,72 @@ class Summary:
         wanted = {term.key for term in terms.others}
         for term, columns in self.terms:
             kept[columns] = term.key in wanted
-        return replace(self, terms=terms, factor=_compress(self.factor[:, kept], _groups(terms)))
+        factor = _compress(self.factor[:, kept], _groups(terms))
+        return replace(self, terms=terms, matrix=factor, is_gram=False)
 
 
 def merge(summaries: Sequence[Summary]) -> Summary:
-    """The summary of all their rows together: their factors are rewritten in terms that cover
-    them all, stacked, and factored again."""
+    """The summary of all their rows together: each is rewritten in terms that cover them all."""
     first, *others = summaries
     if not others:
         return first
     terms = first.terms.merged([other.terms for other in others])
     rows = sum(summary.rows for summary in summaries)
     origin = first.origin + sum((each.origin - first.origin) * each.rows for each in others) / rows
-    stack = np.zeros((sum(len(each.factor) for each in summaries), terms.size + 1), order="F")
-    top = 0
-    for summary in summaries:
-        bottom = top + len(summary.factor)
-        _rewrite(summary, summary.factor, terms, origin, stack[top:bottom])
-        top = bottom
+    matrix = (_added if first.is_gram else _stacked)(summaries, terms, origin)
     log_weight = sum(summary.log_weight for summary in summaries)
     least_weight = min(summary.least_weight for summary in summaries)
-    return Summary(terms, _compress(stack, _groups(terms)), origin, rows, log_weight, least_weight)
+    return Summary(terms, matrix, origin, rows, log_weight, least_weight, first.is_gram)
 
 
-def _rewrite(summary: Summary, matrix: Array, terms: TermList, origin: float, out: Array) -> None:
-    """Fill `out`, all zeros, with `matrix` changed from the summary's columns to those of `terms`
-    and `origin`."""
-    for columns, own, change in terms.written_in(summary.terms):
-        out[:, columns] = matrix[:, own] if change is None else matrix[:, own] @ change
-    out[:, -1] = matrix[:, -1] + (summary.origin - origin) * matrix[:, 0]
+def _stacked(summaries: Sequence[Summary], terms: TermList, origin: float) -> Array:
+    """Factors merge by being stacked and factored again."""
+    stack = np.zeros((sum(len(each.matrix) for each in summaries), terms.size + 1), order="F")
+    top = 0
+    for summary in summaries:
+        bottom = top + len(summary.matrix)
+        _rewrite(summary.matrix, _change(summary, terms, origin), stack[top:bottom])
+        top = bottom
+    return _compress(stack, _groups(terms))
 
 
-def summarise(rows: Rows, terms: TermList) -> Summary:
+def _added(summaries: Sequence[Summary], terms: TermList, origin: float) -> Array:
+    """Gram matrices merge by addition."""
+    total = np.zeros((terms.size + 1, terms.size + 1))
+    for summary in summaries:
+        change = _change(summary, terms, origin)
+        half, whole = np.zeros((len(summary.matrix), len(total))), np.zeros_like(total)
+        _rewrite(summary.matrix, change, half)
+        _rewrite(half.T, change, whole.T)
+        total += whole
+    return total
+
+
+class _Change(NamedTuple):
+    """From a summary's columns to others: those of each term, and the target's `shift`."""
+
+    blocks: list[tuple[slice, slice, Array | None]]
+    shift: float
+
+
+def _change(summary: Summary, terms: TermList, origin: float) -> _Change:
+    return _Change(list(terms.written_in(summary.terms)), summary.origin - origin)
+
+
+def _rewrite(matrix: Array, change: _Change, out: Array) -> None:
+    """Fill `out`, all zeros, with `matrix` in the other columns."""
+    for columns, own, block in change.blocks:
+        out[:, columns] = matrix[:, own] if block is None else matrix[:, own] @ block
+    out[:, -1] = matrix[:, -1] + change.shift * matrix[:, 0]
+
+
+def summarise(rows: Rows, terms: TermList, gram: bool = False) -> Summary:
     """Of rows whose gaps are filled."""
     terms = terms.learned(rows)
+    if gram:
+        origin = _mean(rows.target)
+        matrix = gram_matrix(terms, rows, rows.target - origin)
+        return Summary(terms, matrix, origin, len(rows), *_weights(rows), True)
     widest = _widest_factor(terms)
     width = terms.size - (widest.size if widest else 0)
     step = max(BLOCK_CELLS // width, 2 * width)
@@ -119,7 +163,7 @@ def _summarise(rows: Rows, terms: TermList) -> Summary:
     dense = terms
     if widest:
         dense = replace(terms, others=tuple(term for term in terms.others if term is not widest))
-    origin = float(rows.target[0] + (rows.target - rows.target[0]).sum() / len(rows))
+    origin = _mean(rows.target)
     block = np.empty((dense.size + 1, len(rows)))
     block[: dense.polynomial.size] = dense.polynomial.columns(rows.numbers)
     block[dense.polynomial.size : -1] = 0
@@ -136,8 +180,19 @@ def _summarise(rows: Rows, terms: TermList) -> Summary:
     if widest:
         start = next(columns.start for term, columns in terms if term is widest)
         factor = _with_groups(factor, np.array(widest.weights), group_means, start)
-    weight = np.ones(1) if rows.weight is None else rows.weight
-    return Summary(terms, factor, origin, len(rows), np.log(weight).sum(), weight.min())
+    return Summary(terms, factor, origin, len(rows), *_weights(rows))
+
+
+def _mean(values: Array) -> float:
+    """Exact for a constant."""
+    return float(values[0] + (values - values[0]).sum() / len(values))
+
+
+def _weights(rows: Rows) -> tuple[float, float]:
+    """The sum of their logarithms, and the least."""
+    if rows.weight is None:
+        return 0.0, 1.0
+    return float(np.log(rows.weight).sum()), float(rows.weight.min())
 
 
 def _take_group_means(block: Array, group: Index, weight: Array | None, totals: Array) -> Array:

@@ -35,9 +35,6 @@ class Category(Factor):
         shares = dict(zip(self.levels, self.shares.round(12).tolist(), strict=True))
         return sorted(self.real_levels, key=lambda level: -shares[level])
 
-    def column_names(self) -> list[str]:
-        return [f"{self.feature}[{level.strip()}]" for level in self.levels]
-
     def formula(self) -> Formula:
         columns = {level: column for column, level in enumerate(self.levels)}
         gap, pool = columns.pop(GAP_LEVEL, self.size), columns.pop(POOLED_LEVEL, self.size)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,8 +45,15 @@ class Factor(Term):
     def shares(self) -> Array:
         return np.divide(self.weights, sum(self.weights), dtype=np.float64)
 
+    def column_names(self) -> list[str]:
+        return [f"{self.name}[{level.strip()}]" for level in self.levels]
+
+    def order(self, level: str) -> Any:
+        """What its levels are sorted by."""
+        return level_order(level)
+
     def with_levels(self, weights: Mapping[str, float]) -> Self:
-        levels = tuple(sorted(weights, key=level_order))
+        levels = tuple(sorted(weights, key=self.order))
         return replace(self, levels=levels, weights=tuple(weights[level] for level in levels))
 
     def merged(self, others: Sequence[Self]) -> Self:

@@ -10,7 +10,7 @@ from .rows import Rows
 
 
 class Term(ABC):
-    """A block of the design matrix's columns, made from one or two features.
+    """A block of the design matrix's columns, made from a few features.
 
     A term is a frozen dataclass. Training starts from one that knows only its features and
     settings; each summary holds what that term has `learned` from the summary's own rows.
@@ -22,6 +22,14 @@ class Term(ABC):
     sums_to_one = False
     """Whether its columns add up to 1 in every row, and so to the intercept's."""
 
+    replaces_feature = False
+    """Whether a user who names it wants it in place of the feature's plain term."""
+
+    @property
+    def parts(self) -> tuple["Term", ...]:
+        """The terms that it is a product of."""
+        return (self,)
+
     @property
     @abstractmethod
     def features(self) -> tuple[str, ...]: ...
@@ -32,9 +40,9 @@ class Term(ABC):
         """As a user would write it."""
 
     @property
-    def key(self) -> tuple[type, str]:
+    def key(self) -> str:
         """The same for the terms that different summaries have learned from one original."""
-        return type(self), self.name
+        return f"{type(self).__name__} {self.name}"
 
     @abstractmethod
     def column_names(self) -> list[str]: ...
@@ -56,6 +64,14 @@ class Term(ABC):
     def reference_columns(self) -> list[int]:
         """The columns that `encoding=drop_first` leaves out, since other terms imply them."""
         return [0] if self.sums_to_one else []
+
+    def placed(self, training: Rows) -> Self:
+        """With whatever must be fixed before any row is summarised, from a sample."""
+        return self
+
+    def extended(self, later: Rows, earlier: int) -> Self:
+        """Made to reach a sample of `later` rows too, after so many `earlier` ones."""
+        return self
 
     def learned(self, rows: Rows) -> Self | None:
         """With the range or the levels of these rows; None if they give it no column."""

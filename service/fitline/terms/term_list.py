@@ -1,7 +1,7 @@
 """A model's terms, and where each one's columns lie."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,6 +40,9 @@ class TermList:
     @cached_property
     def size(self) -> int:
         return self.polynomial.size + sum(term.size for term in self.others)
+
+    def mapped(self, change: Callable[[Term], Term]) -> "TermList":
+        return replace(self, others=tuple(map(change, self.others)))
 
     def learned(self, rows: Rows) -> "TermList":
         others = [term.learned(rows) for term in self.others]
@@ -139,7 +142,7 @@ class TermList:
             own[self.polynomial.features[column - 1]].append(column)
         products = list[int]()
         for term, columns in self:
-            listing = own[term.features[0]] if len(term.features) == 1 else products
+            listing = own[term.features[0]] if len(term.parts) == 1 else products
             listing.extend(range(columns.start, columns.stop))
         order = [0]
         for listing in own.values():

@@ -64,7 +64,7 @@ def from_document(api, rows):
         for number in formula["numbers"]:
             x = row[number["name"]]
             if np.isnan(x) and "gap" in number:
-                x = number["gap"]["fill"]
+                x = fill(number["gap"], row)
                 entries.append(number["gap"])
             t[number["name"]] = np.nan_to_num((x - number["center"]) / number["scale"])
             absent += [number] * bool(np.isnan(x))
@@ -78,7 +78,48 @@ def from_document(api, rows):
         for term in formula["terms"]:
             factors = [Chebyshev.basis(k)(t[name]) for name, k in term["degrees"].items()]
             total += term["weight"] * np.prod(factors)
-        return total
+        filled = {n["name"]: n["center"] + n["scale"] * t[n["name"]] for n in formula["numbers"]}
+        filled |= {name: row[name] for name in filled if not np.isnan(row[name])}
+        for grid in formula["grids"]:
+            weights = np.array(grid["weights"])
+            for axis in grid["axes"]:
+                weights = np.tensordot(columns(axis, len(weights), row, filled), weights, 1)
+            total += weights
+        return evaluate(formula["transform"] or ["total"], row, filled, total)
+
+    def fill(gap, row):
+        if "regression" not in gap:
+            return gap["fill"]
+        regression, means = gap["regression"], {n["name"]: n["mean"] for n in formula["numbers"]}
+        x = regression["constant"]
+        for name, slope in regression["slopes"].items():
+            x += slope * (means[name] if np.isnan(row[name]) else row[name])
+        for each in regression["effects"]:
+            level = None if pd.isna(row[each["name"]]) else str(row[each["name"]])
+            x += each["effect"] * (level == each["level"])
+        return np.clip(x, regression["low"], regression["high"])
+
+    def columns(axis, count, row, filled):
+        if "knots" in axis:
+            return [np.interp(filled[axis["name"]], axis["knots"], hat) for hat in np.eye(count)]
+        if "levels" in axis:
+            level = row[axis["name"]]
+            known = axis["levels"].get(str(level), axis["unseen"])
+            return np.eye(count)[axis["gap"] if pd.isna(level) else known]
+        x = evaluate(axis["value"], row, filled)
+        return np.eye(count)[axis["cases"][int(x)]] if "cases" in axis else [x]
+
+    def evaluate(node, row, filled, total=None):
+        match node:
+            case ["total"]:
+                return total
+            case ["number", name]:
+                return filled[name]
+            case ["is_gap", name]:
+                return float(np.isnan(row[name]))
+            case [function, *arguments]:
+                return getattr(np, function)(*(evaluate(a, row, filled, total) for a in arguments))
+        return node
 
     return np.array([predict(row) for row in rows.to_dict("records")])
 
@@ -137,6 +178,9 @@ def with_every_gap(table, names):
         {"degree": 2, "method": "lasso", "l1": 2, "missing": "drop"},
         {"intercept": False, "categorical": "year"},
         {"features": ["city", "heat"]},
+        {"terms": ["log(area)"], "transform": "log", "degree": 2},
+        {"transform": "sqrt"},
+        {"transform": "log1p", "degree": 0, "terms": ["smooth(area)"]},
     ],
     ids=str,
 )
@@ -145,6 +189,22 @@ def test_exports_match_with_every_pattern_of_gaps_and_unseen_levels(api, options
     rows = with_every_gap(homes(64, 1), ["area", "city", "rooms", "age", "heat", "year"])
     rows.loc[::5, "city"], rows.loc[::11, "heat"], rows.loc[1, "area"] = "Paris", "oil", 260
     assert_agree(api, rows, ENGINES[:3] if "categorical" in options else ENGINES)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"terms": ["smooth(area)*city", "log(year)", "age*heat", "city*heat"], "max_levels": 3},
+        {"terms": ["smooth(age)*smooth(rooms)", "area*year"], "method": "ridge", "l2": 1},
+    ],
+    ids=str,
+)
+def test_products_match_where_their_features_are_filled_or_estimated(api, options):
+    table = homes(300, 0)
+    api.train(table.assign(rooms=table.rooms.mask(table.index % 6 == 0)), **options)
+    rows = with_every_gap(homes(32, 1), ["area", "city", "rooms", "age", "heat"])
+    rows.loc[::5, "city"], rows.loc[1, "area"] = "Paris", 260
+    assert_agree(api, rows)
 
 
 def test_degree_thirty_far_from_zero_keeps_its_digits(api):
@@ -187,6 +247,17 @@ def test_dates_are_days_since_1970(api):
         api, pd.DataFrame({"when": (days - EPOCH) / pd.Timedelta(days=1)}), ENGINES, expected
     )
     assert np.isnan(in_sqlite(api, pd.DataFrame({"when": ["2024-01-05"]}))).all()
+
+
+def test_calendar_terms_agree_from_1899_to_2101(api):
+    times = pd.Series(pd.date_range("1899-01-01", "2101-01-01", freq="3001h"))
+    y = times.dt.month**2 + times.dt.hour * (times.dt.day_of_week > 4)
+    seen = times.dt.month != 7
+    terms = ["month(when)", "weekday(when)*hour(when)"]
+    api.train(pd.DataFrame({"when": times, "y": y})[seen], terms=terms, method="ridge", l2=0.1)
+    expected = api.predict({"when": times[:40].astype(str).tolist()})["predictions"]
+    rows = pd.DataFrame({"when": (times[:40] - EPOCH) / pd.Timedelta(days=1)})
+    assert_agree(api, rows, ENGINES, expected)
 
 
 def test_names_and_levels_stay_text(api):

@@ -9,6 +9,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from ...arrays import Array, Index
+from ...regression.fills import Fill
 from ...tables import level_key
 from ...terms.formula import Formula, Levels, entries, with_averages
 from ...terms.polynomial import Polynomial
@@ -27,6 +28,9 @@ _OPERATORS = {
     "divide": "Div",
     "minimum": "Min",
     "maximum": "Max",
+    "floor": "Floor",
+    "log": "Log",
+    "exp": "Exp",
 }
 
 
@@ -90,6 +94,16 @@ class _Row:
             self.missing = op("IsNaN", given)
             self.gaps = op("Cast", self.missing, to=TensorProto.DOUBLE)
             self.numbers = op("Where", self.missing, outline.predictor.fills.means, given)
+            fills = {fill.feature: self._fill(fill) for fill in outline.fills}
+            # So far every gap is its mean, which is how the fills read the other features.
+            for name, value in fills.items():
+                own = op("And", self.missing, [each == name for each in self._numeric])
+                self.numbers = op("Where", own, value, self.numbers)
+
+    def _fill(self, fill: Fill) -> str:
+        """(rows, 1)."""
+        summands = [_grid(self._op, f, grid[:, None], self) for f, grid in fill.summands()]
+        return str(fill.limited(self.symbol(self._op("Sum", [fill.constant], *summands))).code)
 
     def _cell(self, name: str) -> str:
         value = name
@@ -101,7 +115,15 @@ class _Row:
         return Symbol(value, self._call)
 
     def _call(self, function: str, *arguments: str | float) -> str:
-        return self._op(_OPERATORS[function], *arguments)
+        op = self._op
+        match function, arguments:
+            case "remainder", (a, b):
+                return op("Sub", a, op("Mul", b, op("Floor", op("Div", a, b))))
+            case "less_equal", _:
+                return op("Cast", op("LessOrEqual", *arguments), to=TensorProto.DOUBLE)
+            case "square", (a,):
+                return op("Mul", a, a)
+        return op(_OPERATORS[function], *arguments)
 
     def scaled(self, polynomial: Polynomial) -> str:
         """The features' first-degree columns."""
@@ -161,7 +183,8 @@ def _prediction(op: _Graph, outline: Outline) -> str:
         summands.append(_higher_degrees(op, outline, scaled))
     for formula, grid in outline.grids:
         summands.append(_grid(op, formula, grid.reshape(-1, 1), row))
-    return op("Sum", op("Squeeze", op("Sum", *summands), [1]), *row.unreadable)
+    fitted = row.symbol(op("Squeeze", op("Sum", *summands), [1]))
+    return op("Sum", outline.predictor.transform.mean(fitted).code, *row.unreadable)
 
 
 def _with_estimates(op: _Graph, outline: Outline, row: _Row, scaled: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
+from ...regression.fills import Fill
 from ...tables import Column, sentinels
 from ...terms.formula import Formula, with_averages
 from ...terms.monomials import Monomial
@@ -42,6 +43,13 @@ class Outline:
             else:
                 formula = term.formula()
                 self.grids.append((formula, with_averages(formula, predictor.beta[columns])))
+
+    @cached_property
+    def fills(self) -> list[Fill]:
+        """Of the features that have a was-missing term."""
+        fills, features = self.predictor.fills, self.polynomial.features
+        flagged = np.flatnonzero(self.predictor.has_gap_term)
+        return [fills.by_feature[features[j]] for j in flagged]
 
     @cached_property
     def estimated(self) -> list[int]:

@@ -13,6 +13,7 @@ from math import pi, sin
 from ...arrays import Array
 from ...errors import FitlineError
 from ...limits import MIB
+from ...regression.fills import Fill
 from ...terms.formula import Cases, Formula, Hats, Levels, Value, with_averages
 from ...terms.monomials import Monomial
 from ...terms.polynomial import Polynomial
@@ -44,12 +45,18 @@ class _Row:
         self._outline = outline
         self._levels: dict[object, tuple[str, dict[int, list[str]]]] = {}
         self.cells, self.filled = dict[str, str](), dict[str, str]()
-        predictor = outline.predictor
-        for j, name in enumerate(outline.polynomial.features):
-            cell = sql_text.number(outline.columns[name], outline.gap_codes(name))
-            self.cells[name] = self.filled[name] = cell
-            if predictor.has_gap_term[j]:
-                self.filled[name] = f"COALESCE({cell}, {real(predictor.fills.means[j])})"
+        for name, mean in zip(
+            outline.polynomial.features, outline.predictor.fills.means, strict=True
+        ):
+            self.cells[name] = sql_text.number(outline.columns[name], outline.gap_codes(name))
+            self.filled[name] = f"COALESCE({self.cells[name]}, {real(mean)})"
+        # So far every gap is its mean, which is how the fills read the other features.
+        self.filled = self.cells | {fill.feature: self._filled(fill) for fill in outline.fills}
+
+    def _filled(self, fill: Fill) -> str:
+        summands = [_grid(formula, grid, self) for formula, grid in fill.summands()]
+        value = Symbol(f"({joined([real(fill.constant), *summands])})", sql_text.call)
+        return f"COALESCE({self.cells[fill.feature]}, {fill.limited(value).code})"
 
     def with_numbers(self, numbers: dict[str, str]) -> "_Row":
         row = copy(self)
@@ -134,7 +141,10 @@ def _sum(outline: Outline, row: _Row, absent: Sequence[int]) -> str:
     summands = [*_first_degree(outline.linear, weights, row), *_monomials(monomials, scaled)]
     complete = row.with_numbers(estimated)
     summands += [_grid(formula, grid, complete) for formula, grid in outline.grids]
-    return joined(summands, "\n      + ")
+    total = joined(summands, "\n      + ")
+    if outline.predictor.transform.is_identity:
+        return total
+    return str(outline.predictor.transform.mean(Symbol(f"({total})", sql_text.call)).code)
 
 
 def _first_degree(terms: TermList, weights: Array, row: _Row) -> Iterator[str]:
@@ -185,7 +195,10 @@ def _grid(formula: Formula, grid: Array, row: _Row) -> str:
             cases = [f"WHEN {case} THEN {inner[c]}" for case, c in enumerate(axis.columns)]
             return f"CASE {code_of(axis.of(row))} {' '.join(cases)} END"
         case Levels():
-            key, literals = row.level(axis)
+            key, known = row.level(axis)
+            literals = {c: known[c] for c in known if inner[c] != inner[axis.other]}
+            if not literals:
+                return inner[axis.other]
             cases = [f"WHEN {key} IN ({', '.join(literals[c])}) THEN {inner[c]}" for c in literals]
             if not rest:  # the shorter form, which repeats the weight in place of the key
                 cases = [key, *(f"WHEN {t} THEN {inner[c]}" for c in literals for t in literals[c])]

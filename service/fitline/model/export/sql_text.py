@@ -17,6 +17,14 @@ _FUNCTIONS = {
     "subtract": "({} - {})",
     "multiply": "({} * {})",
     "divide": "({} / {})",
+    "remainder": "({0} - {1} * floor({0} / {1}))",
+    "less_equal": "CASE WHEN {} <= {} THEN 1 ELSE 0 END",
+    "minimum": "CASE WHEN {0} > {1} THEN {1} ELSE {0} END",
+    "maximum": "CASE WHEN {0} < {1} THEN {1} ELSE {0} END",
+    "floor": "floor({})",
+    "log": "ln({})",
+    "exp": "exp({})",
+    "square": "power({}, 2)",
 }
 
 

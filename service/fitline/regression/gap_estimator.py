@@ -1,8 +1,8 @@
-"""Filling the gaps in numeric features."""
+"""Estimating gaps of a kind that training never met."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,20 +18,6 @@ from .triangular import invert, triangular
 # Keeps the precision matrix finite where features depend on each other exactly, and biases an
 # estimate by about its square.
 JITTER = 1e-6
-
-
-@dataclass(frozen=True)
-class Fills:
-    """The fixed fill that training gives a gap: its feature's mean."""
-
-    means: Array
-
-    def apply(self, rows: Rows) -> Rows:
-        missing = np.isnan(rows.numbers)
-        if not missing.any():
-            return rows
-        numbers = np.where(missing, self.means[:, None], rows.numbers)
-        return replace(rows, numbers=numbers, missing=missing)
 
 
 class Estimate(NamedTuple):
