@@ -112,6 +112,10 @@ class SummaryOptions(Pinned, total=False):
     level: float | None
 
 
+class EffectOptions(Pinned, total=False):
+    limit: int | None
+
+
 class CurveOptions(Pinned, total=False):
     learning_rate: float | Literal["auto"] | None
     iterations: int | None

@@ -12,7 +12,7 @@ import numpy as np
 from . import display, keywords, options, replies
 from .errors import FitlineError
 from .limits import Limits
-from .model import costs, curves, drift, evaluate, predict, statistics, training
+from .model import costs, curves, drift, effects, evaluate, predict, statistics, training
 from .model.export import export
 from .model.fitted import FittedModel
 from .model.runner import Runner
@@ -133,6 +133,11 @@ class Model:
     @np.errstate(all="ignore")
     def summary(self, **given: Unpack[keywords.SummaryOptions]) -> replies.Statistics:
         return _as_sent(statistics.statistics(self._fitted, _parse(options.SummaryOptions, given)))
+
+    @np.errstate(all="ignore")
+    def effects(self, **given: Unpack[keywords.EffectOptions]) -> replies.Effects:
+        """What drives the prediction, the most important first."""
+        return effects.effects(self._fitted, _parse(options.EffectOptions, given))
 
     @np.errstate(all="ignore")
     def cost_curve(self, **given: Unpack[keywords.CurveOptions]) -> replies.CostCurve:

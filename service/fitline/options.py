@@ -239,6 +239,12 @@ class SummaryOptions(Pinned):
     level: Level = Field(0.95, description="The confidence limits' level.")
 
 
+class EffectOptions(Pinned):
+    limit: Annotated[Count, Field(ge=1, le=2000)] = Field(
+        200, description="The most effects to return."
+    )
+
+
 class CurveOptions(Pinned):
     learning_rate: Positive | Auto | None = Field(None, description="Replay with this step.")
     iterations: Count | None = Field(None, description="Replay this many steps.")

@@ -264,6 +264,28 @@ class LearningCurve(ErrorCurve):
     rows: list[int]
 
 
+class Effect(Reply):
+    """How one feature, or a pair, moves the prediction from the baseline, in the target's units."""
+
+    features: list[str] = Field(description="One name, or two.")
+    axes: list[str] = Field(description="What x and y are: a feature, or as in `weekday(date)`.")
+    importance: float = Field(description="The effect's standard deviation over the training rows.")
+    x: list[float] | list[str] = Field(description="Numbers, days since 1970-01-01, or levels.")
+    y: list[float] | list[str] | None = None
+    effect: list[float] | list[list[float]] = Field(
+        description="At each x. For a pair, `effect[i][j]` is at y's i and x's j."
+    )
+    lower: list[float] | None = Field(None, description="Of a 95% band, where one is known.")
+    upper: list[float] | None = None
+    missing: float | None = Field(None, description="What a gap adds, beside its filled value.")
+
+
+class Effects(Identity):
+    baseline: float = Field(description="The prediction for the mean row of training.")
+    effects: list[Effect] = Field(description="The most important first.")
+    total: int = Field(description="How many there are, before `limit`.")
+
+
 class TermRow(Reply):
     term: str
     estimate: float

@@ -11,6 +11,7 @@ from .. import options, replies
 from ..model import costs, curves, training
 from ..model import evaluate as evaluation
 from ..model.drift import drift as drift_of
+from ..model.effects import effects as effects_of
 from ..model.export import export as export_model
 from ..model.fitted import FittedModel, ServedModel
 from ..model.statistics import statistics as statistics_of
@@ -70,6 +71,10 @@ def drift(context: Context, post: Post) -> replies.Drift:
 
 def statistics(context: Context, asked: options.SummaryOptions) -> replies.Statistics:
     return statistics_of(_load(context, asked), asked)
+
+
+def effects(context: Context, asked: options.EffectOptions) -> replies.Effects:
+    return effects_of(_load(context, asked), asked)
 
 
 def cost_curve(context: Context, asked: options.CurveOptions) -> replies.CostCurve:

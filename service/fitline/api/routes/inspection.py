@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse
 from ... import replies
 from ...display import as_text
 from ...model.evaluate import training_errors
-from ...options import CurveOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
+from ...options import CurveOptions, EffectOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
 from ...runtime import tasks
 from ...runtime.context import Context
 from ..messages import options_of, respond
@@ -46,6 +46,12 @@ async def summary(request: Request) -> Response:
             as_text(statistics) + "\n", headers={"X-Content-Type-Options": "nosniff"}
         )
     return respond(statistics)
+
+
+@router.get("/effects", **operation(EffectOptions, replies.Effects))
+async def effects(request: Request) -> Response:
+    """What drives the prediction: the shape of each feature's effect, and of each pair's."""
+    return respond(await _compute(request, tasks.effects, EffectOptions))
 
 
 @router.get("/cost-curve", **operation(CurveOptions, replies.CostCurve))
