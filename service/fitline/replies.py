@@ -117,7 +117,15 @@ class Scores(Reply):
     cross_validation: CrossValidation | None
 
 
+class Baselines(Reply):
+    """What plainer predictions score on the test rows, after learning from the training part."""
+
+    mean: Score
+    line: Score | None = Field(description="Least squares on the features as they are.")
+
+
 class Description(Scores):
+    baselines: Baselines | None = None
     created: str
     target: str
     features: list[str]

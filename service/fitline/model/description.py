@@ -11,7 +11,7 @@ from ..regression.fit import Fit
 from ..regression.split import KeySplit
 from ..regression.summary import Summary
 from ..regression.transform import Transform
-from ..replies import Description, Input, RowCounts, Scale, Scores, SplitReport
+from ..replies import Baselines, Description, Input, RowCounts, Scale, Scores, SplitReport
 from ..tables import Report
 from ..terms.category import Category
 from .fitted import Training
@@ -26,6 +26,7 @@ def describe(
     coefficients: Array,
     scores: Scores,
     *,
+    baselines: Baselines | None,
     options: Fitting,
     split: SplitReport,
     converged: bool,
@@ -39,6 +40,7 @@ def describe(
     scales = zip(variables.numeric, scaling.center, scaling.scale, strict=True)
     return Description(
         **dict(scores),
+        baselines=baselines,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         target=variables.target.name,
         features=list(variables.names),

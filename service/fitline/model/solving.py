@@ -24,6 +24,7 @@ from ..terms.rows import Rows
 from ..terms.term_list import TermList
 from . import notes, scores
 from .assembly import cross_validated_noise, least_squares_noise, predictor_of
+from .baselines import baselines
 from .costs import cost_figures
 from .curves import degree_figures
 from .description import describe, resolved_options, split_report
@@ -106,6 +107,7 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
         fit,
         _coefficients(fit, _rows_for_refining(data, fit)),
         errors,
+        baselines=baselines(training, errors.test, validation, data.earlier is not None),
         options=resolved_options(training, variables, transform, descent),
         split=split_report(data.table, options),
         converged=converged,
