@@ -35,7 +35,7 @@ def effects(model: FittedModel, asked: EffectOptions) -> Effects:
 
     found = decompose(summary, sets, 1) | decompose(summary, sets[:, :1], 2)
     spreads = {variables: variance(components) ** 0.5 for variables, components in found.items()}
-    gaps = {}
+    gaps: dict[tuple[Variable, ...], float] = {}
     for feature in summary.terms.polynomial.features:
         own, missing = (Variable(feature),), (Variable(feature, "missing"),)
         if own in found and missing in found:  # one effect for the feature, whose gap is part of it
@@ -57,7 +57,7 @@ def _effect(
     spread: float,
     gap: float | None,
 ) -> Effect:
-    def in_units(steps: Array) -> Any:
+    def in_units(steps: Array | float) -> Any:
         """Steps from the mean fitted value, as steps of the prediction from the baseline."""
         if predictor.transform.is_identity:
             return steps
