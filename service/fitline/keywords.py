@@ -106,6 +106,7 @@ class PredictOptions(Posting, Pinned, total=False):
 
 class ResidualOptions(Posting, Pinned, total=False):
     limit: int | None
+    split: bool | None
 
 
 class SummaryOptions(Pinned, total=False):

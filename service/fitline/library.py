@@ -15,6 +15,7 @@ from .limits import Limits
 from .model import costs, curves, drift, effects, evaluate, predict, statistics, training
 from .model.export import export
 from .model.fitted import FittedModel
+from .model.hold_out import with_hold_out
 from .model.runner import Runner
 from .model.serialisation import read_fitted, to_document
 from .model.variables import lines_of
@@ -122,7 +123,10 @@ class Model:
         with _opened(data, y, self._names, self._limits) as payload:
             asked = _parse(options.ResidualOptions, payload.options | given)
             table = payload.table(asked)
-            return _as_sent(evaluate.residuals(self._fitted, table, asked.limit, _RUNNER))
+            found = evaluate.residuals(self._fitted, table, asked.limit, _RUNNER)
+            if asked.split:
+                found = with_hold_out(found, self._fitted, table, self._limits, _RUNNER)
+            return _as_sent(found)
 
     def drift(self, data: Any, **given: Unpack[keywords.Posting]) -> replies.Drift:
         """Which inputs have moved since training."""

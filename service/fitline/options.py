@@ -233,6 +233,7 @@ class ResidualOptions(Posting, Pinned):
     limit: Annotated[Count, Field(ge=4, le=100_000)] = Field(
         2000, description="The most rows to return: the worst quarter, and a sample of the rest."
     )
+    split: bool = Field(False, description="For the training table: say which rows were held out.")
 
 
 class SummaryOptions(Pinned):

@@ -190,6 +190,11 @@ class Predictions(Identity):
     notes: list[Note]
 
 
+class Curve(Reply):
+    x: list[float]
+    fitted: list[float | None]
+
+
 class Residuals(Identity):
     """The largest residuals first."""
 
@@ -200,6 +205,11 @@ class Residuals(Identity):
     residuals: list[float]
     leverage: list[float | None]
     x: list[float | None] | None = Field(description="The numeric feature, if there is just one.")
+    held_out: list[bool] | None = Field(None, description="With `split`: the test rows.")
+    tested_fit: Curve | None = Field(
+        None, description="With `split`, for one feature: the fit that never saw the test rows."
+    )
+    notes: list[Note] = Field(description="On how the table was read.")
 
 
 class FeatureDrift(Reply):

@@ -77,7 +77,8 @@ def drift(model: FittedModel, table: Table, runner: Runner) -> Drift:
         if column.name in categories:
             changes = [_level_change(categories[column.name], before, sums)]
         else:
-            changes = list(_number_changes(column.name, column.kind == "date", before, sums))
+            is_time = column.kind == "date" or column.name == model.description.options.time
+            changes = list(_number_changes(column.name, is_time, before, sums))
         clear = [c for c in changes if c.p * len(changes) < threshold and c.size >= LEAST_SHIFT]
         largest = max(clear or changes)
         feature = FeatureDrift(
@@ -191,7 +192,7 @@ def _compare_shares(
     return sizes, 2 * np.minimum(fewer, more)
 
 
-def _number_changes(name: str, is_date: bool, before: Summary, sums: _Sums) -> Iterator[Change]:
+def _number_changes(name: str, is_time: bool, before: Summary, sums: _Sums) -> Iterator[Change]:
     from scipy.special import stdtr
 
     j = before.terms.polynomial.features.index(name)
@@ -204,7 +205,7 @@ def _number_changes(name: str, is_date: bool, before: Summary, sums: _Sums) -> I
     shares = np.array([old_gaps]), before.rows, np.array([new_gaps]), sums.effective_rows
     (size,), (p,) = _compare_shares(*shares)
     yield Change(size, p, f"Gaps went from {old_gaps:.1%} to {new_gaps:.1%}.")
-    if is_date or not present or old_gaps >= 1:  # that time passes is no drift
+    if is_time or not present or old_gaps >= 1:  # that time passes is no drift
         return
 
     old_rows, new_rows = before.rows * (1 - old_gaps), sums.effective_rows * (1 - new_gaps)

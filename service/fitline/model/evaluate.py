@@ -81,6 +81,7 @@ def residuals(model: ServedModel, table: Table, limit: int, runner: Runner) -> R
         residuals=(kept["actual"] - kept["fitted"]).tolist(),
         leverage=kept["leverage"].tolist(),
         x=kept["x"].tolist() if one_feature else None,
+        notes=dataset.notes,
     )
 
 

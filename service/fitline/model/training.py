@@ -29,7 +29,7 @@ def fit(table: Table, options: Fitting, limits: Limits, runner: Runner) -> Fitte
 
 def update(model: FittedModel, table: Table, limits: Limits, runner: Runner) -> FittedModel:
     training = model.training
-    dataset, variables = _conform(table, model, runner)
+    dataset, variables = conform(table, model, runner)
     first = model.description.rows.used
     rows = split_table(dataset, variables, training.options, runner, first, training.split)
     plan = plan_update(model, rows, limits)
@@ -74,7 +74,7 @@ def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Va
     return dataset, variables
 
 
-def _conform(table: Table, model: FittedModel, runner: Runner) -> tuple[Dataset, Variables]:
+def conform(table: Table, model: FittedModel, runner: Runner) -> tuple[Dataset, Variables]:
     known, split = model.variables, model.training.split
     dataset = table.conform(
         known.features,

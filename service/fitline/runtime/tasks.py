@@ -14,6 +14,7 @@ from ..model.drift import drift as drift_of
 from ..model.effects import effects as effects_of
 from ..model.export import export as export_model
 from ..model.fitted import FittedModel, ServedModel
+from ..model.hold_out import with_hold_out
 from ..model.statistics import statistics as statistics_of
 from ..store import Superseded
 from ..tables import unpack
@@ -61,7 +62,12 @@ def evaluate(context: Context, post: Post) -> replies.TableScore:
 def residuals(context: Context, post: Post) -> replies.Residuals:
     asked, payload = post.open(options.ResidualOptions, context.settings)
     model = context.model(asked.model, asked.version)
-    return evaluation.residuals(model, payload.table(asked), asked.limit, context.runner)
+    table, runner = payload.table(asked), context.runner
+    found = evaluation.residuals(model, table, asked.limit, runner)
+    if not asked.split:
+        return found
+    fitted, _ = load_with_entry(context, model.name, model.version)
+    return with_hold_out(found, fitted, table, context.settings, runner)
 
 
 def drift(context: Context, post: Post) -> replies.Drift:
