@@ -85,20 +85,20 @@ def _title(identity: replies.Identity, text: str) -> str:
 
 def _trained(model: replies.Trained, brief: bool) -> Iterator[str | Grid]:
     rows, options = model.rows, model.options
-    yield _title(
-        model,
-        f"{model.target} from {rows.used} rows ({rows.dropped} dropped), {options.method}, "
-        f"degree {options.degree}",
-    )
+    method = options.method if model.chosen else f"{options.method}, degree {options.degree}"
+    yield _title(model, f"{model.target} from {rows.used} rows ({rows.dropped} dropped), {method}")
     if model.comparison:
         outcome = "It is live." if model.live else "It is not live."
         yield f"{outcome} {model.comparison.message}"
     yield _scores(model)
     terms = [("intercept", model.intercept), *model.coefficients.items()]
-    yield Grid(["term", "coefficient"], terms[:BRIEF_TERMS] if brief else terms)
-    if brief:
-        if len(terms) > BRIEF_TERMS:
+    if model.chosen:
+        yield from model.chosen
+    else:
+        yield Grid(["term", "coefficient"], terms[:BRIEF_TERMS] if brief else terms)
+        if brief and len(terms) > BRIEF_TERMS:
             yield f"and {len(terms) - BRIEF_TERMS} more, in `coefficients`"
+    if brief:
         yield from map(note_text, model.notes)
 
 

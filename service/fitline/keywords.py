@@ -39,7 +39,7 @@ class Fitting(Remembered, total=False):
     ignore: Several | None
     categorical: Several | None
     weight: str | None
-    method: Literal["normal_equation", "gradient_descent", "ridge", "lasso"] | None
+    method: Literal["normal_equation", "gradient_descent", "ridge", "lasso", "auto"] | None
     terms: Several | None
     transform: Literal["none", "log", "log1p", "sqrt", "auto"] | None
     degree: int | Literal["auto"] | None

@@ -64,8 +64,9 @@ class Fitting(Remembered, Options):
     ignore: list[str] = Field([], description="Columns to leave out.")
     categorical: list[str] = Field([], description="Columns of numbers that are really labels.")
     weight: str | None = Field(None, description="A column of precision weights.")
-    method: Literal["normal_equation", "gradient_descent", "ridge", "lasso"] = Field(
-        "normal_equation", description="How to fit."
+    method: Literal["normal_equation", "gradient_descent", "ridge", "lasso", "auto"] = Field(
+        "normal_equation",
+        description="How to fit. `auto` chooses curves, products, a transform and penalties.",
     )
     terms: list[str] = Field(
         [],
@@ -158,6 +159,16 @@ class Fitting(Remembered, Options):
                 raise _unused(option, f"method={self.method}", way_out)
         if self.degree != "auto" and self.max_degree != MAX_DEGREE:
             raise _unused("max_degree", f"degree={self.degree}", "degree=auto")
+        if self.method == "auto":
+            chosen_for_it = {
+                "degree": self.degree != 1,
+                "scaling": self.scaling != "standard",
+                "intercept": not self.intercept,
+                "encoding": self.encoding == "drop_first",
+            }
+            for option, given in chosen_for_it.items():
+                if given:
+                    raise _unused(option, "method=auto", "method=ridge")
         return self
 
 

@@ -133,6 +133,7 @@ class Description(Scores):
     options: Fitting = Field(description="With each `auto` replaced by the choice.")
     split: SplitReport | None = None
     scale: str | None = Field(None, description=_SCALE)
+    chosen: list[str] | None = Field(None, description="What `method=auto` chose, in a few lines.")
     intercept: float
     coefficients: dict[str, float] = Field(description="By term, in the data's own units.")
     scaler: dict[str, Scale]

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from ..arrays import Array
+from ..automatic import outline
 from ..errors import Note
 from ..options import TOLERANCE, Fitting
 from ..regression.descent import Descent
@@ -38,18 +39,22 @@ def describe(
     names, values = fit.terms.column_names, coefficients.tolist()
     scaling = scaler(training.served, training.spec)
     scales = zip(variables.numeric, scaling.center, scaling.scale, strict=True)
+    target, scale, chosen = variables.target.name, None, None
+    if options.transform != "none":
+        scale = f"{options.transform}({target})"
+    if training.spec.prior:
+        chosen = outline(fit.terms, training.spec.prior, scale or target)
     return Description(
         **dict(scores),
         baselines=baselines,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        target=variables.target.name,
+        target=target,
         features=list(variables.names),
         rows=RowCounts(used=used, dropped=dropped, train=train, test=used - train),
         options=options,
         split=split,
-        scale=None
-        if options.transform == "none"
-        else f"{options.transform}({variables.target.name})",
+        scale=scale,
+        chosen=chosen,
         intercept=values[0] if options.intercept else 0.0,
         coefficients={names[c]: values[c] for c in fit.design.columns.tolist() if c},
         scaler={name: Scale(center=center, scale=scale) for name, center, scale in scales},
@@ -74,6 +79,8 @@ def resolved_options(
         "group": variables.group.name if variables.group else "none",
         **training.penalty._asdict(),
     }
+    if training.spec.prior:  # each term has its own penalty
+        choices |= {"l1": None, "l2": None}
     if descent:
         choices["learning_rate"] = descent.rate
         choices["tolerance"] = training.options.tolerance or TOLERANCE

@@ -39,6 +39,7 @@ def spec_of(options: Fitting, degree: int) -> ModelSpec:
     one_hot = options.encoding == "one_hot"
     if options.encoding == "auto":
         one_hot = penalties_of(options) != (0, 0) or not options.intercept
+        one_hot |= options.method == "auto"
     shortest = options.method == "gradient_descent"
     return ModelSpec(degree, options.intercept, one_hot, options.scaling, shortest)
 

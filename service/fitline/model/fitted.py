@@ -58,7 +58,8 @@ class Training:
     `options` are as they were given, `auto` and all, and `terms` as they were before they learned
     from any rows. `split` is None where rows are dealt by position. Some figures are kept since the
     summaries cannot give them back: the `errors` in the target's units under a transform, a
-    descent's costs, and the errors at degrees too high to keep summaries of.
+    descent's costs, and the errors at degrees too high to keep summaries of. An automatic model
+    learns from no row that has a value outside its `bounds`.
     """
 
     options: Fitting
@@ -70,6 +71,7 @@ class Training:
     errors: dict[int, Errors] | None = None
     cost_curve: dict[str, Any] | None = None
     degree_curve: dict[str, Any] | None = None
+    bounds: tuple[tuple[str, float, float], ...] = ()
 
     @property
     def served(self) -> Summary:

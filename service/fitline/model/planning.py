@@ -5,21 +5,32 @@ from typing import get_args
 
 import numpy as np
 
+from .. import automatic
 from ..limits import Limits
 from ..options import Fitting
 from ..regression.fills import learn_fills, with_more_fills
 from ..regression.parts import Parts
 from ..regression.prior import Prior
+from ..regression.split import KeySplit
 from ..regression.transform import Kind, Transform
 from ..terms.log import Log
+from ..terms.polynomial import Polynomial
 from ..terms.term_list import TermList
 from .estimator import best_candidate, candidates
 from .fitted import FittedModel
 from .loading import SplitTable
-from .passes import Summariser, first_look
+from .passes import Summariser, Tally, first_look
 from .preparation import Preparation
 from .sample import Sample
-from .specification import Budget, all_terms, features_with_gaps, named_terms, with_gaps, with_pools
+from .specification import (
+    Budget,
+    all_terms,
+    features_with_gaps,
+    most_terms,
+    named_terms,
+    with_gaps,
+    with_pools,
+)
 from .validation import held_out_predictions
 
 WORTH_A_TRANSFORM = 0.01  # the share of the error that it must save
@@ -41,6 +52,8 @@ class Plan:
 
 
 def plan_training(table: SplitTable, options: Fitting, limits: Limits) -> Plan:
+    if options.method == "auto":
+        return _automatic_plan(table, options, limits)
     dataset, variables = table.dataset, table.variables
     named, gaps = named_terms(options, dataset, variables), features_with_gaps(variables, dataset)
     terms = with_gaps(all_terms(variables, options, named), gaps)
@@ -76,12 +89,19 @@ def plan_update(model: FittedModel, table: SplitTable, limits: Limits) -> Plan:
     first_gaps = [name for name in gaps if name not in fills.by_feature]
     if first_gaps:
         fills = with_more_fills(fills, first_gaps, training.parts.train.linear())
-    predictor, terms = model.predictor, with_gaps(training.terms, gaps)
+    predictor, terms = model.predictor, training.terms
+    if not training.spec.prior:  # which has no variance for a new term
+        terms = with_gaps(terms, gaps)
     preparation = Preparation(
         table.variables.target.name, fills, predictor.transform, predictor.positive
     )
     plan = Plan(terms, preparation, training.spec.degree, training.spec.prior)
-    if options.max_levels or options.terms or plan.prior:
+    if plan.prior:
+        tally, sample = first_look(table, preparation)
+        plan = replace(plan, preparation=replace(preparation, bounds=training.bounds))
+        earlier = whole.rows * len(sample) // table.rows + 1
+        plan = _reaching(plan, sample, earlier, tally, table, options, limits)
+    elif options.max_levels or options.terms:
         tally, sample = first_look(table, preparation)
         if options.max_levels:
             terms = with_pools(terms, tally.levels, options.max_levels, whole.terms.others)
@@ -92,6 +112,68 @@ def plan_update(model: FittedModel, table: SplitTable, limits: Limits) -> Plan:
     # New levels may leave no room for the highest degrees that `auto` once tried.
     top = max(budget.highest_degree(training.parts.degree), training.spec.degree)
     return replace(plan, terms=plan.terms.at_degree(top))
+
+
+def _automatic_plan(table: SplitTable, options: Fitting, limits: Limits) -> Plan:
+    dataset, variables = table.dataset, table.variables
+    named, gaps = named_terms(options, dataset, variables), features_with_gaps(variables, dataset)
+    positive = tuple(term.feature for term in named if isinstance(term, Log))
+    kind = None if options.transform == "auto" else options.transform
+    preparation = Preparation(variables.target.name, None, Transform(kind or "none"), positive)
+    tally, sample = first_look(table, preparation)
+    training = sample.training_part()
+    if gaps:
+        preparation = replace(preparation, fills=learn_fills(tally.means, gaps, training.rows))
+    rows = preparation.filled(training.rows)
+    numeric = tuple(variables.numeric)
+    terms = TermList(variables.names, Polynomial(numeric, 1, True, tuple(sorted(numeric))))
+    asked = replace(terms, others=tuple(term.placed(rows) for term in named))
+    if options.max_levels:
+        asked = with_pools(asked, tally.levels, options.max_levels)
+    Budget(asked, dataset, options, limits).check(1)
+    problem = automatic.Problem(
+        target=variables.target.name,
+        rows=table.rows,
+        levels={c.name: len(c.levels) + (dataset.gaps[c.name] > 0) for c in variables.features},
+        least_target=tally.least_target,
+        max_terms=most_terms(options, table.rows, limits),
+        dates=tuple(column.name for column in variables.features if column.kind == "date"),
+        gaps=tuple(gaps),
+        named=asked.others,
+        transform=kind,
+        dependent=isinstance(table.split, KeySplit) or not options.shuffle,
+        interactions=options.interactions,
+        max_levels=options.max_levels,
+    )
+    choice = automatic.choose(rows, training.parts.astype(np.intp), problem)
+    preparation = replace(preparation, transform=choice.transform, bounds=choice.bounds)
+    plan = Plan(replace(terms, others=choice.terms), preparation, 1, choice.prior)
+    return _reaching(plan, sample.hold_out(), len(training), tally, table, options, limits)
+
+
+def _reaching(
+    plan: Plan,
+    later: Sample,
+    earlier: int,
+    tally: Tally,
+    table: SplitTable,
+    options: Fitting,
+    limits: Limits,
+) -> Plan:
+    """An automatic plan whose bounds, limits and, if there is room, curves suit `later` rows."""
+    before = plan.preparation
+    bounds = automatic.widened_bounds(before.bounds, later.rows, before.target)
+    usual = later.where(~replace(before, bounds=bounds).is_wild(later.rows))
+    rows = before.filled(usual.rows)
+    transform = automatic.widened_limits(before.transform, rows, tally.least_target)
+    terms = plan.terms.mapped(lambda term: automatic.extended(term, rows, earlier))
+    if Budget(terms, table.dataset, options, limits).count(1) > most_terms(
+        options, table.rows, limits
+    ):
+        terms = plan.terms
+    return replace(
+        plan, terms=terms, preparation=replace(before, bounds=bounds, transform=transform)
+    )
 
 
 def _at_top_degree(

@@ -68,6 +68,7 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
     chosen = best_candidate(searches, parts)
     split = data.table.split if isinstance(data.table.split, KeySplit) else None
     training = Training(options, plan.terms, parts, chosen.spec, chosen.best_penalty, split)
+    training = replace(training, bounds=plan.preparation.bounds)
     served = training.served
     estimator = Estimator.of(options, training.spec, training.penalty, served, limits)
     fit, descent = estimator.fit_to_serve(served)

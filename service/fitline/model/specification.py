@@ -107,6 +107,12 @@ def with_pools(
     return terms.mapped(pooled)
 
 
+def most_terms(options: Fitting, rows: int, limits: Limits) -> int:
+    """The limit on terms, or less if there are many folds to keep."""
+    folds = max(min(options.folds, rows, MAX_FOLDS), FOLDS_AT_TERM_LIMIT)
+    return int(limits.max_terms * (FOLDS_AT_TERM_LIMIT / folds) ** 0.5)
+
+
 class Budget:
     """Counts a model's coefficients before any row is summarised."""
 

@@ -43,6 +43,7 @@ def update(model: FittedModel, table: Table, limits: Limits, runner: Runner) -> 
 
 def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Variables]:
     in_terms = [part for text in options.terms for part in parse_term(text)]
+    automatic = options.method == "auto"
     dataset = table.survey(
         target=options.target,
         features=options.features or None,
@@ -50,7 +51,8 @@ def _survey(table: Table, options: Fitting, runner: Runner) -> tuple[Dataset, Va
         categorical=options.categorical,
         weight=options.weight,
         also=[part.column for part in in_terms],
-        local=[part.column for part in in_terms if part.function in LEVELS],
+        dates=automatic,
+        local=automatic or [part.column for part in in_terms if part.function in LEVELS],
         time="none" if options.time == "auto" and options.names_a_split else options.time,
         group=options.group,
         map=runner.stage("reading"),

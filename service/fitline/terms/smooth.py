@@ -17,10 +17,12 @@ GLANCE = 1000  # rows, which most often show that every knot is used
 
 @dataclass(frozen=True)
 class Smooth(Term):
-    """Each coefficient is the curve's height at one of the `knots`."""
+    """Each coefficient is the curve's height at one of the `knots`. Those in the `settled` range
+    stay though no row touches them, as a prior gives them their heights."""
 
     feature: str
     knots: Array = field(default_factory=lambda: np.empty(0))
+    settled: tuple[float, float] | None = None
 
     sums_to_one = True
     replaces_feature = True
@@ -71,6 +73,8 @@ class Smooth(Term):
 
     def learned(self, rows: Rows) -> Self:
         """Without the knots whose heights these rows say nothing of."""
+        if self.settled == (self.knots[0], self.knots[-1]):
+            return self
         used = self._used(rows[:GLANCE])
         if not used.all() and len(rows) > GLANCE:
             used = self._used(rows)
@@ -79,7 +83,8 @@ class Smooth(Term):
         return self if used.all() else replace(self, knots=self.knots[used])
 
     def _used(self, rows: Rows) -> Mask:
-        used = np.zeros(self.size, bool)
+        low, high = self.settled or (np.inf, -np.inf)
+        used = (low <= self.knots) & (self.knots <= high)
         for column, value in Hats(self.feature, self.knots).entries(rows):
             used[column[value > 0]] = True
         return used

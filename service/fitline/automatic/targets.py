@@ -1,0 +1,82 @@
+"""The scale on which the target is fitted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..regression.transform import Kind, Transform
+from .blocks import BlockMatrix
+from .evidence import PenalisedFit, maximise_evidence
+from .posterior import EXACT
+from .problem import Problem
+
+ROOM = 0.5  # a prediction may pass the target's range by this share of its width
+TRANSFORM_EVIDENCE = 1.0  # by which a transform must beat none
+STEPS, LATER_STEPS = 8, 4  # of the fixed point, from nothing and from a like fit's variances
+
+
+def transforms(y: Array, problem: Problem) -> list[Transform]:
+    """The one that was asked for, or else all that the target allows, with their limits."""
+    room = ROOM * (problem.rows / len(y)) ** 0.5 * float(np.ptp(y))
+    if room == 0:  # the rows that are not here may still vary
+        room = np.inf
+    low, high = float(y.min()) - room, float(y.max()) + room
+    kinds: list[Kind] = ["none"]
+    if problem.least_target >= 0:
+        low = max(low, 0.0)
+        kinds += ["sqrt", "log" if problem.least_target > 0 else "log1p"]
+    if problem.transform:
+        kinds = [problem.transform]
+    return [Transform(kind, low=low, high=high) for kind in kinds]
+
+
+@dataclass(frozen=True)
+class TransformedFit:
+    """A `fit` to the standard scores of the transformed `target`."""
+
+    target: Array
+    weight: Array
+    transform: Transform
+    fit: PenalisedFit
+
+    @cached_property
+    def score(self) -> float:
+        """The log likelihood that the out-of-fold error in the target's own units implies."""
+        forward = self.transform.forward(self.target)
+        unit, reach = forward.std() or 1.0, np.ptp(forward)
+        fitted = forward - unit * self.fit.residuals
+        predicted = forward - unit * self.fit.out_of_fold
+        # Far enough out to be beyond the limits, but not to overflow.
+        low, high = forward.min() - reach, forward.max() + reach
+        transform = self.transform.scaled_to(fitted.clip(low, high), self.target, self.weight)
+        errors = (transform.mean(predicted.clip(low, high)) - self.target) / (
+            self.target.std() or 1
+        )
+        score = -len(errors) / 2 * float(np.log(np.mean(self.weight * errors**2) + EXACT))
+        return score - TRANSFORM_EVIDENCE * (transform.kind != "none")
+
+
+def best_transform(
+    matrix: BlockMatrix,
+    target: Array,
+    weight: Array,
+    choices: Sequence[Transform],
+    start: Mapping[str, Array],
+) -> TransformedFit:
+    fits = []
+    for transform in choices:
+        y = standard_scores(transform.forward(target))
+        fit = maximise_evidence(matrix, y, start, LATER_STEPS if start else STEPS)
+        fits.append(TransformedFit(target, weight, transform, fit))
+        start = fit.variances
+    if len(fits) == 1:
+        return fits[0]
+    return max(fits, key=lambda each: each.score)
+
+
+def standard_scores(values: Array) -> Array:
+    scores: Array = (values - values.mean()) / (values.std() or 1.0)
+    return scores
