@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..regression.parts import Parts
 from ..regression.split import HOLD_OUT
 from ..regression.summary import Summary, merge, summarise
+from ..terms.rows import Rows
 from ..terms.term_list import TermList
 from .loading import Loaded, SplitTable
 from .preparation import Preparation
@@ -24,29 +25,28 @@ MERGE_ROWS = 1000
 
 @dataclass
 class Tally:
-    """Of the training part: for each numeric feature the weighted sum of its values, their total
-    weight and their range, and for each category the rows of each level. `least_target` is of all
-    rows, since a transform must suit them all."""
+    """What a sample could miss: the training rows of each category's levels, each numeric feature's
+    greatest value, and the least target, which any transform must suit."""
 
-    sums: Array
-    weights: Array
-    low: Array
-    high: Array
     levels: dict[str, Counter[str]]
+    greatest: Array
     least_target: float
 
-    @property
-    def means(self) -> Array:
-        # A sum's rounding must not move a constant's mean off its one value.
-        means: Array = np.nan_to_num((self.sums / self.weights).clip(self.low, self.high))
-        return means
-
     def add(self, other: "Tally") -> None:
-        self.sums, self.weights = self.sums + other.sums, self.weights + other.weights
-        self.low, self.high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        self.greatest = np.fmax(self.greatest, other.greatest)
         self.least_target = min(self.least_target, other.least_target)
         for name, counts in other.levels.items():
             self.levels[name].update(counts)
+
+    def means(self, training: Rows) -> Array:
+        """Of the sampled training rows. A feature that none of them has gets a value of its own."""
+        x, present = training.numbers, ~np.isnan(training.numbers)
+        weight = np.ones(len(training)) if training.weight is None else training.weight
+        means = np.where(present, x, 0) @ weight / (present @ weight)
+        # A sum's rounding must not move a constant's mean off its one value.
+        low = np.fmin.reduce(x, axis=1, initial=np.inf)
+        means = means.clip(low, np.fmax.reduce(x, axis=1, initial=-np.inf))
+        return np.where(np.isnan(means), np.nan_to_num(self.greatest), means)
 
 
 def first_look(table: SplitTable, preparation: Preparation) -> tuple[Tally, Sample]:
@@ -65,24 +65,13 @@ def _look(preparation: Preparation, piece: Loaded) -> tuple[Tally, Sample]:
     if len(piece.usable) < len(rows):
         rows = rows[piece.usable]
     preparation.check(rows, positions)
-    learned = piece.parts != HOLD_OUT
-    weight = learned * (1.0 if rows.weight is None else rows.weight)
-    x, levels = rows.numbers, {}
-    present = ~np.isnan(x) & learned
+    learned, levels = piece.parts != HOLD_OUT, {}
     for name, labels in rows.labels.items():
         levels[name] = counts = Counter[str]()
         rows_by_code = np.bincount(labels.codes[learned] + 1)[1:].tolist()
         for level, count in zip(labels.names, rows_by_code, strict=False):
             counts[level] += count
-    x = np.where(present, x, np.nan)
-    tally = Tally(
-        sums=np.where(present, x, 0) @ weight,
-        weights=present @ weight,
-        low=np.fmin.reduce(x, axis=1, initial=np.inf),
-        high=np.fmax.reduce(x, axis=1, initial=-np.inf),
-        levels=levels,
-        least_target=float(rows.target.min()),
-    )
+    tally = Tally(levels, np.fmax.reduce(rows.numbers, axis=1), float(rows.target.min()))
     return tally, piece.sample()
 
 

@@ -69,7 +69,9 @@ def plan_training(table: SplitTable, options: Fitting, limits: Limits) -> Plan:
     tally, sample = first_look(table, preparation)
     training = sample.training_part()
     if gaps:
-        preparation = replace(preparation, fills=learn_fills(tally.means, gaps, training.rows))
+        preparation = replace(
+            preparation, fills=learn_fills(tally.means(training.rows), gaps, training.rows)
+        )
     if options.max_levels:
         terms = with_pools(terms, tally.levels, options.max_levels)
     if named:

@@ -4,18 +4,18 @@ A constant fill would leave a correlated feature to stand in for the missing one
 effect that it does not have.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Index, row_squares
+from ..arrays import Array, Index
 from ..terms.category import Category
 from ..terms.encoding import design_matrix
 from ..terms.factor import GAP_LEVEL, POOLED_LEVEL
-from ..terms.formula import Formula, Levels, entries
+from ..terms.formula import Formula, Levels
 from ..terms.linear import Linear
 from ..terms.polynomial import Polynomial
 from ..terms.rows import Rows
@@ -28,6 +28,7 @@ MAX_PREDICTORS = 20  # so that a fill stays short in SQL
 ROWS_PER_PREDICTOR = 10
 WORTHWHILE = 2.0  # the least F statistic of a predictor, as under AIC
 INDEPENDENT = 1e-8  # the least share of a predictor's variance that the others must leave
+ROUNDING = 1e-13  # of a variance, in columns of size 1
 MAX_LEVELS = 30  # of a category, as candidates
 MAX_CELLS = 2**23  # of the candidates' matrix
 
@@ -47,23 +48,26 @@ class Fill:
     def summands(self) -> list[tuple[Formula, Array]]:
         """Each as a formula and its grid of weights."""
         summands = [(Linear(name).formula(), np.array([slope])) for name, slope in self.slopes]
+        return summands + [((axis,), effects) for axis, effects in self._effects_by_category()]
+
+    def _effects_by_category(self) -> Iterator[tuple[Levels, Array]]:
         for name in dict.fromkeys(category for category, _, _ in self.effects):
             effects = {level: effect for c, level, effect in self.effects if c == name}
             columns = {level: column for column, level in enumerate(effects)}
             other = len(effects)
             axis = Levels(np.zeros(other), name, columns, columns.pop(GAP_LEVEL, other), other)
-            summands.append(((axis,), np.array([*effects.values(), 0.0])))
-        return summands
+            yield axis, np.array([*effects.values(), 0.0])
 
     def limited(self, value: Any) -> Any:
         """For arrays, and for an export's symbols."""
         return limited(value, self.low, self.high)
 
-    def values(self, rows: Rows) -> Array:
-        total = np.full(len(rows), self.constant)
-        for formula, weights in self.summands():
-            ((column, value),) = entries(formula, rows, averages=True)
-            total += weights[column] * value
+    def values(self, rows: Rows, at: Index) -> Array:
+        total = np.full(len(at), self.constant)
+        for name, slope in self.slopes:
+            total += slope * rows.number(name).take(at)
+        for axis, effects in self._effects_by_category():
+            total += effects.take(rows.level(axis).take(at))
         return np.asarray(self.limited(total))
 
 
@@ -81,19 +85,20 @@ class Fills:
 
     def apply(self, rows: Rows) -> Rows:
         missing = np.isnan(rows.numbers)
-        lacking = np.logical_or.reduce(missing, axis=1)
-        if not lacking.any():
+        gaps = {j: missing[j].nonzero()[0] for j in np.flatnonzero(missing.any(axis=1)).tolist()}
+        if not gaps:
             return rows
-        numbers = np.where(missing, self.means[:, None], rows.numbers)
-        at_means = replace(rows, numbers=numbers, missing=missing)
+        filled = replace(rows, numbers=rows.numbers.copy(), missing=missing)
+        for j, at in gaps.items():
+            filled.numbers[j].put(at, self.means[j])
         values = {}
         for fill in self.regressions:
             j = rows.numeric[fill.feature]
-            if lacking[j]:
-                values[j] = fill.values(at_means)[missing[j]]
-        for j, filled in values.items():
-            numbers[j, missing[j]] = filled
-        return at_means
+            if j in gaps:
+                values[j] = fill.values(filled, gaps[j])
+        for j, regressed in values.items():
+            filled.numbers[j].put(gaps[j], regressed)
+        return filled
 
 
 def learn_fills(means: Array, features: Sequence[str], training: Rows) -> Fills:
@@ -105,22 +110,28 @@ def learn_fills(means: Array, features: Sequence[str], training: Rows) -> Fills:
     matrix = design_matrix(terms, rows)
     missing = np.zeros(rows.numbers.shape, bool) if rows.missing is None else rows.missing
     places = [rows.numeric[feature] for feature in features]
-    centred = matrix - matrix.mean(axis=1, keepdims=True)
-    correlations = (
-        abs(centred[1 + np.array(places)] @ centred.T) / _nonzero(row_squares(centred)) ** 0.5
-    )
+    center = matrix.mean(axis=1)
+    centred = matrix - center[:, None]
+    gram = centred @ centred.T
+    correlations = abs(gram[1 + np.array(places)]) / _nonzero(gram.diagonal()) ** 0.5
     absent_too = missing[places].astype(np.float32) @ missing.T.astype(np.float32)
     fills = []
     for j, strength, together in zip(places, correlations, absent_too, strict=True):
-        present = np.flatnonzero(~missing[j])
+        present = len(rows) - int(np.count_nonzero(missing[j]))
         fill = Fill(terms.polynomial.features[j], float(means[j]))
-        if len(present) >= 2 * ROWS_PER_PREDICTOR:
+        if present >= 2 * ROWS_PER_PREDICTOR:
             # A feature that is mostly missing when this one is cannot help to fill it.
             strength[1 + np.flatnonzero(together > together[j] / 2)] = 0
             columns = _strongest(terms, strength, 1 + j)
-            chosen = matrix[columns][:, present]
-            center = chosen.mean(axis=1)
-            fill = _fit(terms, columns, chosen - center[:, None], center, len(present)) or fill
+            # All rows' sums of products, less those of the rows with the gap.
+            absent = centred[columns[:, None], np.flatnonzero(missing[j])]
+            shift = -absent.sum(axis=1) / present
+            own = (
+                gram[np.ix_(columns, columns)]
+                - absent @ absent.T
+                - present * np.outer(shift, shift)
+            )
+            fill = _fit(terms, columns, own, center[columns] + shift, present) or fill
         fills.append(fill)
     return Fills(means, tuple(fills))
 
@@ -129,12 +140,14 @@ def with_more_fills(fills: Fills, features: Sequence[str], linear: Summary) -> F
     """For features whose first gaps come in an update, from a summary of the earlier rows."""
     means = linear.means[:-1]
     centred = linear.factor[:, :-1].T - means[:, None] * linear.factor[:, 0]
-    added = []
+    gram, added = centred @ centred.T, []
     for feature in features:
         column = 1 + linear.terms.polynomial.features.index(feature)
-        strength = abs(centred @ centred[column]) / _nonzero(row_squares(centred)) ** 0.5
+        strength = abs(gram[column]) / _nonzero(gram.diagonal()) ** 0.5
         columns = _strongest(linear.terms, strength, column)
-        fill = _fit(linear.terms, columns, centred[columns], means[columns], linear.rows)
+        fill = _fit(
+            linear.terms, columns, gram[np.ix_(columns, columns)], means[columns], linear.rows
+        )
         added.append(fill or Fill(feature, float(fills.means[column - 1])))
     return replace(fills, regressions=(*fills.regressions, *added))
 
@@ -165,10 +178,9 @@ def _strongest(terms: TermList, strength: Array, own: int) -> Index:
     return np.append(own, usable[np.argsort(-strength[usable], kind="stable")[:CANDIDATES]])
 
 
-def _fit(terms: TermList, columns: Index, centred: Array, means: Array, rows: int) -> Fill | None:
-    """Of the first of the `columns` on the others. `centred` stands in for their values. None if
-    they tell nothing of it."""
-    gram = centred @ centred.T
+def _fit(terms: TermList, columns: Index, gram: Array, means: Array, rows: int) -> Fill | None:
+    """Of the first of the `columns` on the others, from their centred `gram` matrix. None if they
+    tell nothing of it."""
     chosen = _forward_selection(gram, rows)
     if not chosen:
         return None
@@ -196,7 +208,7 @@ def _forward_selection(gram: Array, rows: int) -> list[int]:
     """The columns that predict column 0, added one at a time while each is worth its place."""
     left, chosen = gram.copy(), list[int]()
     while len(chosen) < min(MAX_PREDICTORS, rows // ROWS_PER_PREDICTOR - 1):
-        independent = left.diagonal() > INDEPENDENT * gram.diagonal()
+        independent = left.diagonal() > INDEPENDENT * gram.diagonal() + ROUNDING * rows
         gains = np.where(independent, left[0] ** 2 / _nonzero(left.diagonal()), 0)
         gains[0] = 0
         best = int(gains.argmax())

@@ -15,7 +15,10 @@ def write_columns(formula: Formula, rows: Rows, out: Array) -> None:
     learned these rows."""
     cells, each_row = out.reshape(-1), np.arange(len(rows))
     for column, value in entries(formula, rows, averages=False):
-        cells[column * len(rows) + each_row] = value
+        if isinstance(column, int):
+            out[column] = value
+        else:
+            cells[column * len(rows) + each_row] = value
 
 
 def design_matrix(terms: TermList, rows: Rows) -> Array:
