@@ -21,6 +21,7 @@ from tests.tables.samples import (
     untidy_csv,
     values,
     written,
+    zipped,
 )
 
 FORMATS = formats(houses(0, rows=12))
@@ -128,7 +129,7 @@ def mutant(seed):
     body, content_type = chance.choice(
         [(chance.choice(list(FORMATS.values())), "")] * 6
         + [(untidy_csv(houses(seed, rows=12), chance), "")] * 3
-        + [form(FORMATS["csv"], ("target", "y"))]
+        + [form(FORMATS["csv"], ("target", "y")), (zipped({"t.csv": FORMATS["csv"]}), "")]
     )
     return mutate(body, chance), content_type
 

@@ -139,7 +139,9 @@ def _sniff(text: str, expected: Expected) -> str:
         rows = []
         with suppress(FitlineError):
             rows = [row for row in split_rows(text, delimiter) if not is_blank(row.cells)]
-        data = [row for row in rows if not is_comment(row.cells)] or rows
+        data = rows
+        if "#" in text:
+            data = [row for row in rows if not is_comment(row.cells)] or rows
         width, even = usual_width(data)
         most, spaces = 2 * even > len(data), delimiter[0] == " "
         if spaces and not most:
@@ -151,8 +153,12 @@ def _sniff(text: str, expected: Expected) -> str:
         as_trained = most and delimiter == expected.conventions.delimiter
         return found, as_trained, most and not spaces, even
 
-    choices = [*_DELIMITERS, *filter(None, [expected.conventions.delimiter])]
-    return max([*(each for each in choices if each in text), _NONE], key=merit)
+    choices = [
+        each for each in (*_DELIMITERS, expected.conventions.delimiter) if each and each in text
+    ]
+    if 4 * (text.count(" ") + text.count("\t")) < text.count("\n") and "\n\n" not in text:
+        choices = [each for each in choices if each[0] != " "]  # too few to part most rows
+    return max([*choices, _NONE], key=merit)
 
 
 def _without_footer(text: Text, delimiter: str, layout: Layout) -> tuple[list[Span], Footer]:

@@ -40,7 +40,10 @@ def inner(data: bytes, table: int, index: int) -> int:
 
 
 def string(data: bytes, table: int, index: int) -> str:
-    return bytes(byte for (byte,) in structs(data, table, index, "B")).decode()
+    at = inner(data, table, index)
+    if not at:
+        return ""
+    return data[at + 4 : at + 4 + struct.unpack_from("<I", data, at)[0]].decode()
 
 
 def tables(data: bytes, table: int, index: int) -> list[int]:

@@ -20,7 +20,7 @@ class Section:
     header: Row | None
     title: str = ""
     stop: int | None = None  # the next section's first line
-    rows: int = 0
+    rows: int = 0  # counted only until it is plainly a table
     labels_values: bool = True  # each row is a word and a value, as in a list of facts
 
 
@@ -31,7 +31,10 @@ def find_sections(
     `header` is given if the rows come from the middle of a table."""
     sections = [Section(0, header, rows=2, labels_values=False)] if header else []
     between: deque[Row] = deque(maxlen=LOOK)  # the lines since the last row of data
+    width = None  # of the last row of data, once its section is plainly a table
     for row in rows:
+        if len(row.cells) == width and not between and row.cells[0] and row.cells[1]:
+            continue  # neither blank nor a title, so it starts nothing
         current = sections[-1] if sections else None
         if not _is_data(row.cells, between, current):
             between.append(row)
@@ -46,6 +49,7 @@ def find_sections(
         current.rows += 1
         if current.labels_values:
             current.labels_values = filled(row.cells) <= 2 and not is_value(row.cells[0])
+        width = len(row.cells) if current.rows > 1 and not current.labels_values else None
     while len(sections) > 1 and _is_preamble(sections[0], expected):
         del sections[0]
         sections[0].start = 0

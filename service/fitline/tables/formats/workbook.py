@@ -174,8 +174,16 @@ def _typed(
     typed = []
     for line, cells in rows:
         values = sheet.values[line - sheet.top][: layout.width] if any(cells) else cells
-        typed.append(Row(line, list(map(_value, values))))
-    return layout.part(typed, skipped, totals)
+        typed.append(Row(line, values))
+    part = layout.part(typed, skipped, totals)
+    columns = {name: _values(cells) for name, cells in part.columns.items()}
+    return _Cells(**vars(part) | {"columns": columns})
+
+
+class _Cells(Lists):
+    def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
+        """A sheet holds every number as a float, but shows 7 for 7.0."""
+        return {name: list(map(_as_shown, self.columns[name])) for name in names}
 
 
 def _fill_merged(values: list[list[Any]], grid: CalamineSheet) -> None:
@@ -198,9 +206,15 @@ def _as_rows(values: list[list[Any]], top: int) -> list[Row]:
     return rows
 
 
+def _values(cells: Any) -> Any:
+    return cells if set(map(type, cells)) == {float} else list(map(_value, cells))
+
+
 def _value(cell: Any) -> Any:
-    if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
     if isinstance(cell, timedelta):
         return cell.total_seconds()
     return None if cell == "" else cell
+
+
+def _as_shown(cell: Any) -> Any:
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell

@@ -13,7 +13,7 @@ from .fields import Converted, Storage
 from .identifiers import names_entity
 from .interpretation import ignored_note
 from .naming import Finder, check_distinct, finder_of
-from .survey import Survey
+from .survey import Choice, Survey
 from .time_and_group import AUTO, NONE
 
 
@@ -41,13 +41,13 @@ class Roles:
 
 def discover(source: Source, roles: Roles, reading: Reading, storage: Storage, map: Map) -> Dataset:
     survey = _plan(source, roles, reading, storage)
-    seen, early = _scan(survey, source, map)
+    seen, early, choice = _scan(survey, source, map)
     if survey.doubts_floats(seen):
         survey = replace(survey, as_text=True)
-        seen, early = _scan(survey, source, map)
+        seen, early, choice = _scan(survey, source, map)
     notes = {}
     while True:
-        choice = survey.choose(seen)
+        choice = choice or survey.choose(seen)
         try:
             dataset = assemble(source, choice.fields, storage, map, early)
             break
@@ -55,7 +55,7 @@ def discover(source: Source, roles: Roles, reading: Reading, storage: Storage, m
             name = error.facts.get("column", "")
             if name not in survey.dates - survey.asked or choice.types[name] != "date":
                 raise _with_advice(error, survey, seen) from None
-            survey = replace(survey, dates=survey.dates - {name})
+            survey, choice = replace(survey, dates=survey.dates - {name}), None
             notes[name] = ignored_note(name, error.detail)
     gaps = {name: evidence.rows["gap"] for name, evidence in seen.items()}
     describe(dataset, source, choice.fields, choice.types, gaps)
@@ -137,16 +137,16 @@ def _spare(source: Source, taken: set[str], time: str | bool, group: str | bool)
 
 def _scan(
     survey: Survey, source: Source, map: Map
-) -> tuple[dict[str, Evidence], list[Converted | None]]:
-    seen, results = dict[str, Evidence](), []
-    for evidence, result in map(survey.scan, source.parts):
-        results.append(result)
-        for name, more in evidence.items():
-            if name in seen:
-                seen[name].add(more)
-            else:
-                seen[name] = more
-    return seen, results
+) -> tuple[dict[str, Evidence], list[Converted | None], Choice | None]:
+    """The evidence of all the parts, their conversions, and the choice of a table's only part."""
+    scans = iter(map(survey.scan, source.parts))
+    first = next(scans)
+    seen, results = first.seen, [first.converted]
+    for scanned in scans:
+        results.append(scanned.converted)
+        for name, more in scanned.seen.items():
+            seen[name].add(more)
+    return seen, results, first.choice if len(results) == 1 else None
 
 
 def _with_advice(error: FitlineError, survey: Survey, seen: dict[str, Evidence]) -> FitlineError:

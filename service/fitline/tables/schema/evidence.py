@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..reading import Reading
 from ..values.cells import Cells, Coded
+from ..values.columns import Hashes
 from ..values.dates import Date, parse_date
 from ..values.decimal_mark import MarkEvidence
 from ..values.hashing import group_key
@@ -28,6 +29,7 @@ from .identifiers import names_entity, names_row_number
 ENOUGH_VALUES = 20  # distinct times or groups; fewer cannot be split into a hold-out and folds
 _SAMPLE = 1000  # spellings that show a part's type; conversion still checks every one
 _SKETCH = 10_000  # rows kept to tell how many values are distinct
+_NO_HASHES = np.empty(0, np.uint64)
 _ENOUGH_ROWS = 20  # below this, a real category may well have mostly distinct values
 _ENOUGH_NAMES = 5  # this many with no repeat would fit every row, leaving other features unheard
 _NEARLY_ALL = 0.9  # a unit this common is the column's, and any other is a stray
@@ -54,7 +56,7 @@ class Evidence:
     # The most in any one part, since spellings repeat from part to part.
     distinct_numbers: int = 0
     distinct_words: int = 0
-    sketch: list[int] = field(default_factory=list)  # the smallest hashes of the rows' values
+    sketch: Hashes = field(default_factory=lambda: _NO_HASHES)  # the smallest of the rows', sorted
     # Of dates and identifiers: all the distinct values, or at least ENOUGH_VALUES of them.
     values: set[int | str] = field(default_factory=set)
     allows_flags: bool = False  # 85.1 p is to be read as a number
@@ -66,7 +68,7 @@ class Evidence:
         self.marks.add(other.marks)
         self.distinct_numbers = max(self.distinct_numbers, other.distinct_numbers)
         self.distinct_words = max(self.distinct_words, other.distinct_words)
-        self.sketch = sorted(self.sketch + other.sketch)[:_SKETCH]
+        self.sketch = np.sort(np.concatenate([self.sketch, other.sketch]))[:_SKETCH]
         if len(self.values) < ENOUGH_VALUES:
             self.values |= other.values
         self.allows_flags |= other.allows_flags
@@ -74,7 +76,9 @@ class Evidence:
     @property
     def distinct_share(self) -> float:
         # The smallest hashes are a sample by value, so they keep each value's repeats.
-        return len(set(self.sketch)) / max(len(self.sketch), 1)
+        if not len(self.sketch):
+            return 0
+        return (1 + int(np.count_nonzero(self.sketch[1:] != self.sketch[:-1]))) / len(self.sketch)
 
     @property
     def never_repeats(self) -> bool:
@@ -96,6 +100,8 @@ class Evidence:
     def has_magnitudes(self) -> bool:
         """Whether the column mixes K, M and B. One such letter alone may be a unit, and without
         a K, m and b may be flags."""
+        if len(self.magnitudes) < 2:
+            return False
         powers = {MAGNITUDES[letters] for letters in self.magnitudes}
         lower_case = self.magnitudes.keys() <= {"m", "b"}
         others = [unit for unit in self.units if unit not in MAGNITUDES and not is_currency(unit)]
@@ -106,7 +112,7 @@ class Evidence:
     @property
     def unit(self) -> str:
         """The one unit that the numbers are written in, if any."""
-        units = self._units()
+        units = self.units and self._units()
         if not units:
             return ""
         unit = max(sorted(units), key=units.__getitem__)
@@ -142,6 +148,8 @@ class Evidence:
 
     def _codes(self) -> int:
         """Rows such as 1Fam, which start as a number does but are words."""
+        if not self.units and not self.allows_flags:
+            return 0
         if self.allows_flags and self.is_measured and self.distinct_numbers > _MANY_MORE:
             return 0
         usual = (self.unit, "%")
@@ -255,7 +263,7 @@ def _some_values(cells: Cells, reading: Reading) -> set[int | str]:
     return found
 
 
-def _smallest_hashes(values: Any, counts: Any = 1) -> list[int]:
+def _smallest_hashes(values: Any, counts: Any = 1) -> Hashes:
     """The smallest hashes of rows that are not blank."""
     import polars as pl
 
@@ -263,4 +271,4 @@ def _smallest_hashes(values: Any, counts: Any = 1) -> list[int]:
     if series.dtype == pl.String:
         series = series.str.strip_chars().str.to_lowercase()
         counts = counts * (series != "").to_numpy()
-    return list(np.sort(series.hash().to_numpy().repeat(counts))[:_SKETCH].tolist())
+    return np.sort(series.hash().to_numpy().repeat(counts))[:_SKETCH].copy()

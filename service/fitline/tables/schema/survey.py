@@ -30,6 +30,15 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Scanned:
+    """One part's evidence, and what that part would choose and give if it were the whole table."""
+
+    seen: dict[str, Evidence]
+    choice: Choice | None = None
+    converted: Converted | None = None
+
+
+@dataclass(frozen=True)
 class Survey:
     """A training request, in the file's own column names."""
 
@@ -48,17 +57,17 @@ class Survey:
     storage: Storage
     as_text: bool = False  # no cell is parsed before its spelling has been seen
 
-    def scan(self, part: Part) -> tuple[dict[str, Evidence], Converted | None]:
+    def scan(self, part: Part) -> Scanned:
         """Gather a part's evidence, and convert it in the hope that the whole table agrees."""
         block = self._read(part)
         seen = {name: observe(name, cells, self.reading) for name, cells in block.cells.items()}
         try:
-            fields = self.choose(seen).fields
-            if self._can_convert(fields, block):
-                return seen, convert(fields, block, self.storage)
+            choice = self.choose(seen)
+            if self._can_convert(choice.fields, block):
+                return Scanned(seen, choice, convert(choice.fields, block, self.storage))
         except (BadCell, FitlineError):
             pass  # other parts may settle it; if not, the second reading says so
-        return seen, None
+        return Scanned(seen)
 
     def _read(self, part: Part) -> Block:
         wanted = {

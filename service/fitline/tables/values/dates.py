@@ -11,6 +11,7 @@ _ISO = re.compile(
     r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?"
     r"|\d{8}T\d{4}(\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(\d\d)?)?|\d{4}-W\d\d-[1-7]"
 )
+_SHORTEST, _HAS_YEAR = len("2020Q1"), re.compile(r"\d\d")  # these rule most words out at once
 _DAY = timedelta(days=1)
 _PIVOT = 69  # POSIX: two-digit years from here on are 19xx
 _NAMES = "january february march april may june july august september october november december"
@@ -56,6 +57,8 @@ class Date(NamedTuple):
 
 def parse_date(text: str, local: bool = False) -> Date | None:
     """With `local`, any offset from UTC is disregarded, which leaves the wall-clock time."""
+    if len(text) < _SHORTEST or not _HAS_YEAR.search(text):
+        return None
     if _ISO.fullmatch(text):  # by far the commonest spelling, and ten times as quick this way
         with suppress(ValueError):
             moment = datetime.fromisoformat(text)

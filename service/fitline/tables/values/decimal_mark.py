@@ -7,6 +7,7 @@ column's mark follows the weight of the proofs: its own first, and then the whol
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ class FileMarks:
         """The mark that goes with the delimiter."""
         return "," if self.delimiter == ";" else "."
 
-    @property
+    @cached_property
     def verdict(self) -> str:
         """The mark that the rows prove; else ";" for a file of semicolons; else nothing."""
         proven = _winner(self.weights, self.ambiguous, self.usual)
@@ -111,12 +112,17 @@ def first_rows_marks(
     columns: Iterable[Sequence[Any]], delimiter: str = "", given: str | None = None
 ) -> FileMarks:
     """`columns` has each column's first cells. A `delimiter` says that they are still text."""
+    texts = [[cell for cell in cells if type(cell) is str] for cells in columns]
+    everything = "".join(map("".join, texts))
+    one_mark = not all(mark in everything for mark in OTHER)
     weights, ambiguous, commas = Counter[str](), 0, 0
-    for cells in columns:
+    for cells in filter(None, texts):
         seen = _first_cells(cells)
-        weights += seen.weights
+        weights.update(seen.weights)
         ambiguous += seen.ambiguous.total()
         commas += seen.written[","]
+        if one_mark and weights.total() >= _ENOUGH:
+            break
     if not delimiter:
         provisional = ""
     elif given:
@@ -130,11 +136,9 @@ def first_rows_marks(
     return FileMarks(weights, ambiguous, delimiter, provisional)
 
 
-def _first_cells(cells: Sequence[Any]) -> MarkEvidence:
+def _first_cells(cells: Sequence[str]) -> MarkEvidence:
     seen = MarkEvidence()
     for cell in cells:
-        if type(cell) is not str:
-            continue
         if "." in cell or "," in cell:
             if number := parse_number(cell):
                 seen.see(number, 1)
@@ -159,11 +163,14 @@ def joint_marks(files: Sequence[FileMarks]) -> FileMarks:
 def settle(columns: dict[str, MarkEvidence], file: FileMarks, given: str | None) -> dict[str, str]:
     """Each column's decimal mark in training, or the empty text if nothing settles it."""
     # The first rows speak for the columns that were parsed as floats, which show no spelling.
-    table = file.weights | sum((seen.weights for seen in columns.values()), Counter[str]())
+    weights = (seen.weights for seen in columns.values() if seen.proofs or seen.padded)
+    table = file.weights | sum(weights, Counter[str]())
     return {name: _settle(seen, table, file, given) for name, seen in columns.items()}
 
 
 def _settle(seen: MarkEvidence, table: Counter[str], file: FileMarks, given: str | None) -> str:
+    if not (seen.written or seen.proofs) and file.provisional in OTHER:
+        return file.provisional
     own, ambiguous = seen.weights, seen.ambiguous.total()
     favoured = "." if own["."] >= own[","] else ","
     if given:
@@ -174,8 +181,6 @@ def _settle(seen: MarkEvidence, table: Counter[str], file: FileMarks, given: str
     common = _winner(table, ambiguous, file.usual)
     if own[favoured] > 1 and (common != OTHER[favoured] or own[favoured] > _OWN_SHARE * ambiguous):
         return favoured
-    if not seen.written and file.provisional in OTHER:
-        return file.provisional
     if common:
         return common
     if table[","] or seen.ambiguous[","] or file.usual == "," or _points_may_group(seen, file):
