@@ -43,3 +43,10 @@ def test_a_local_time_is_the_wall_clocks(typed):
         dataset = survey(body, local=local)
         assert values(dataset)["at"] == [1.25] * 2
         assert values(table(body).conform(dataset.columns[:1]))["at"] == [1.25] * 2
+
+
+def test_a_key_that_one_record_has_is_no_feature():
+    records = [{"x": row % 5, "y": row} for row in range(30)]
+    records[0]["remark"] = "new"
+    dataset = survey(records)
+    assert (list(values(dataset)), dataset.notes[0]["column"]) == (["x", "y"], "remark")

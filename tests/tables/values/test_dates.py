@@ -3,7 +3,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from fitline.tables.values import convert
-from tests.tables.samples import column, values
+from tests.tables.samples import again, column, refusal, values
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,9 @@ def test_many_timestamps_read_as_each_would_alone(format, local, monkeypatch):
     singly = values(column(cells, local=local))
     monkeypatch.setattr(convert, "_MANY_DATES", 10)
     assert values(column(cells, local=local)) == singly
+
+
+def test_a_later_file_may_prove_the_order_that_training_did_not_need():
+    model = column(["1970-01-01", "1970-01-09"])
+    assert values(again(model, "x\n02/01/1970\n13/01/1970\n14/01/1970\n"))["x"] == [1, 12, 13]
+    assert refusal(again, model, "x\n02/01/1970\n13/01/1970\n").code == "ambiguous_date"

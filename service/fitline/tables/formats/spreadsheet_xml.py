@@ -59,7 +59,7 @@ def inspect_xlsx(content: bytes, limits: Limits) -> dict[str, SheetFacts]:
                         letters, numbers = map(set, zip(*cells, strict=True))
                         width = max(width, *map(_column_number, letters))
                         height = max(height, *map(int, numbers))
-                    _check_grid(_GRID_CELL_BYTES * width * height, limits)
+                    check_grid(width * height, limits)
                     _gather(sheet, text, zero_is_unset)
                     uses.update(_SHARED_USE.findall(text))
                     if name.lower() == "sharedstrings.xml":
@@ -70,7 +70,7 @@ def inspect_xlsx(content: bytes, limits: Limits) -> dict[str, SheetFacts]:
         for digits, times in uses.items():
             if (index := int(digits)) + 1 < len(starts):
                 total += times * (starts[index + 1] - starts[index])
-    _check_grid(total, limits)
+    _check_content(total, limits)
     return facts
 
 
@@ -108,7 +108,11 @@ def _column_number(letters: bytes) -> int:
     return sum((letter & 31) * 26**place for place, letter in enumerate(letters[:-9:-1]))
 
 
-def _check_grid(size: int, limits: Limits) -> None:
+def check_grid(cells: int, limits: Limits) -> None:
+    _check_content(_GRID_CELL_BYTES * cells, limits)
+
+
+def _check_content(size: int, limits: Limits) -> None:
     check_size(size, limits, "max_workbook_bytes", "The workbook's content")
 
 
@@ -116,7 +120,7 @@ def inspect_ods(content: bytes, limits: Limits) -> dict[str, SheetFacts]:
     walker, parser = _OdsWalker(limits), expat.ParserCreate()
     parser.StartElementHandler, parser.CharacterDataHandler = walker.element, walker.text
     with open_zip(io.BytesIO(content), "ods workbook") as archive:
-        _check_grid(sum(member.file_size for member in archive.infolist()), limits)
+        _check_content(sum(member.file_size for member in archive.infolist()), limits)
         with archive.open("content.xml") as stream, parsing("ods workbook", expat.ExpatError):
             parser.ParseFile(stream)
     return walker.sheets
@@ -165,4 +169,4 @@ class _OdsWalker:
 
     def _grow(self, characters: int) -> None:
         self.characters += characters * self.copies
-        _check_grid(self.earlier_grids + self.grid + self.characters, self.limits)
+        _check_content(self.earlier_grids + self.grid + self.characters, self.limits)

@@ -26,7 +26,7 @@ from .layout import Layout
 from .lines import Row
 from .sections import Section, find_sections, read_sections
 from .source import Expected, Lists, Part, Source, check_width, no_rows
-from .spreadsheet_xml import SheetFacts, inspect_ods, inspect_xlsx
+from .spreadsheet_xml import SheetFacts, check_grid, inspect_ods, inspect_xlsx
 
 _LISTED = 30  # sheets in one message
 _RECALCULATE = "Open the workbook in a spreadsheet program, recalculate it and save it."
@@ -127,6 +127,7 @@ def _load(
     with _calamine():
         grid = book.get_sheet_by_name(name, load_merged_cells=merges)
         check_width(grid.width, limits)
+        check_grid(grid.width * grid.height, limits)
         values = grid.to_python()
     top, left = grid.start or (0, 0)
     rows = _as_rows(values, top + 1)

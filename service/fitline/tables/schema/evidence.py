@@ -85,6 +85,11 @@ class Evidence:
         return len(self.sketch) >= _ENOUGH_NAMES and self.distinct_share == 1
 
     @property
+    def has_lone_value(self) -> bool:
+        filled = self.rows["number"] + self.rows["date"] + self.rows["word"]
+        return filled == 1 and self.rows["gap"] >= _ENOUGH_ROWS and len(self.sketch) < 2
+
+    @property
     def date_order_is_clear(self) -> bool:
         """Whether the dates prove one order of day and month, or need none."""
         if self.rows["day_first"] or self.rows["month_first"]:

@@ -7,7 +7,7 @@ from ..values.spelling import is_currency, quote
 from .evidence import Evidence
 
 _WHY_IGNORED = {
-    "empty": "it is empty",
+    "empty": "it is empty, or has only one value",
     "nested": "it holds lists, objects or a type that is not read",
     "identifier": "it looks like a row number or identifier. Name it in features to use it",
     "text": "most of its values are distinct text. Name it in categorical to use it",

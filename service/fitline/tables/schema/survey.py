@@ -148,8 +148,8 @@ class Survey:
         return type_
 
     def _features(self, types: dict[str, Type], seen: Seen) -> dict[str, None]:
-        """The columns to use, in order. Dates and a short list of names serve only when asked
-        for, or when nothing else can. Names that are left out get the type "text"."""
+        """The columns to use, in order. Dates, a short list of names and a lone value serve only
+        when asked for, or when nothing else can. The last two then get other `types`."""
         chosen = self.asked | self.categorical
         usable = [
             name
@@ -159,14 +159,15 @@ class Survey:
         ]
         wanted = self.asked | self.dates
         used = [name for name in usable if name in wanted or types[name] != "date"] or usable
-        names = {
-            name
-            for name in used
-            if types[name] == "category" and name not in chosen and seen[name].never_repeats
-        }
-        if len(names) < len(usable):
-            types |= dict.fromkeys(names, "text")
-            used = [n for n in used if n not in names] or [n for n in usable if n not in names]
+        poor: dict[str, Type] = {}  # these could only learn single rows by heart
+        for name in used:
+            if name not in chosen and seen[name].has_lone_value:
+                poor[name] = "empty"
+            elif name not in chosen and types[name] == "category" and seen[name].never_repeats:
+                poor[name] = "text"
+        if len(poor) < len(usable):
+            types |= poor
+            used = [n for n in used if n not in poor] or [n for n in usable if n not in poor]
         return dict.fromkeys(used)
 
     def _is_entity(self, name: str, seen: Evidence) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from math import isinf, nan
 from typing import Any
 
@@ -127,7 +128,9 @@ def _from_coded(
         values[:-1] = parse_timestamps(cells.values, column)
         codes = np.flatnonzero(np.isnan(values[:-1])).tolist()
         unread = ((code, cells.values[code]) for code in codes)
-    reader = _DateReader(column) if column.kind == "date" else _NumberReader(cells, column, rule)
+    reader = (
+        _DateReader(cells, column) if column.kind == "date" else _NumberReader(cells, column, rule)
+    )
     missing = _missing_texts(column)
     strays = []
     for code, cell in unread:
@@ -242,8 +245,8 @@ class _NumberReader:
 
 
 class _DateReader:
-    def __init__(self, column: Column) -> None:
-        self.column = column
+    def __init__(self, cells: Coded, column: Column) -> None:
+        self.cells, self.column = cells, column
         self.currencies: dict[str, str] = {}
 
     def read(self, cell: Any) -> float:
@@ -251,10 +254,10 @@ class _DateReader:
         if date is None:
             raise BadCell("not_a_date", f"is not a date such as 2025-12-31. {_AS_GAP}")
         if day_first is None:
-            if date.ambiguous:
-                why = "could be day/month or month/day. Set day_first to true or false."
-                raise BadCell("ambiguous_date", why, stray=False)
-            day_first = date.day_first is not None
+            day_first = self._proven_order if date.ambiguous else date.day_first is not None
+        if day_first is None:
+            why = "could be day/month or month/day. Set day_first to true or false."
+            raise BadCell("ambiguous_date", why, stray=False)
         days = date.day_first if day_first else date.month_first
         if days is None:
             order = "day" if day_first else "month"
@@ -264,3 +267,10 @@ class _DateReader:
 
     def salvage(self, cell: Any) -> float:
         return nan
+
+    @cached_property
+    def _proven_order(self) -> bool | None:
+        """Whether the day comes first, if training did not tell and several of these cells do."""
+        dates = filter(None, (parse_date(str(cell)) for cell in self.cells.values))
+        proofs = [date.month_first is None for date in dates if None in date]
+        return proofs[0] if len(proofs) > 1 and len(set(proofs)) == 1 else None
