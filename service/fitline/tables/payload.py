@@ -11,10 +11,11 @@ import numpy as np
 
 from ..errors import FitlineError
 from ..limits import MIB, Limits
-from .files.handles import File, LocalFile, MemoryFile, spool
+from .files.handles import File, LocalFile, MemoryFile, read, spool
 from .files.multipart import read_form
 from .files.streams import as_stream, is_file
 from .formats.frames import Frame, Names, frame_source, standardise
+from .formats.json_syntax import has_long_integers
 from .formats.opening import identify, open_file, open_several
 from .formats.records import column_source, json_source, read_document
 from .formats.signatures import Format
@@ -44,6 +45,7 @@ class Payload:
     file: File | None = None
     format: Format = "json"
     may_be_infinite: bool = False  # JSON has no way to write an infinity
+    rounded: File | None = None  # the JSON that `data` came from, if long integers may be rounded
 
     @property
     def empty(self) -> bool:
@@ -64,7 +66,10 @@ class Payload:
             raise no_rows()
         if isinstance(self.data, Frame):
             return Table(lambda _: frame_source(self.data, self.limits), reading)
-        return Table(partial(json_source, self.data, self.y, self.limits), reading)
+        data, y = self.data, self.y
+        if self.rounded and has_long_integers(read(self.rounded)):
+            data, y, _ = read_document(self.rounded, self.limits)
+        return Table(partial(json_source, data, y, self.limits), reading)
 
 
 def unpack(upload: Upload, limits: Limits) -> Payload:
@@ -113,11 +118,13 @@ def _from_file(
     file, format = identify(file, content_type, limits, scratch)
     if format != "json":
         return Payload(options, limits, scratch, file=file, format=format)
-    data, y, document = read_document(file, limits)
+    # Most small documents go the short way, where a long code would be noticed.
+    small = file.size <= MIB
+    data, y, document = read_document(file, limits, exact=not small)
     for key in options:
         if key in document and str(document[key]) != options[key]:
             raise FitlineError("invalid_table", f"{key[:40]!r} is in both the form and its file.")
-    return Payload(options | document, limits, scratch, data, y)
+    return Payload(options | document, limits, scratch, data, y, rounded=file if small else None)
 
 
 class _Body(LocalFile):

@@ -1,8 +1,10 @@
+import json
+
 import numpy as np
 import pytest
 
 from fitline.limits import Limits
-from fitline.tables import Column, Levels, Schema, from_columns
+from fitline.tables import Column, Levels, Schema, Upload, from_columns, unpack
 from tests.tables.samples import again, codes, column, read, table, unbatch, values
 
 
@@ -27,6 +29,8 @@ def test_codes_past_64_bits_stay_distinct():
     records = [{"c": code, "x": 0.12345678901234567, "y": 1} for code in long]
     assert read(records, categorical=["c"])["c"] == list(map(str, long))
     assert read(records)["c"] == list(map(float, long))
+    posted = unpack(Upload(json.dumps(records).encode()), Limits())
+    assert posted.plain(Schema([Column("c", "category", ("1",))])) is None
 
 
 def test_a_32_bit_code_is_the_level_that_was_typed():

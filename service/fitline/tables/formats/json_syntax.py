@@ -37,12 +37,13 @@ class _Kept(threading.local):
 _kept = _Kept()
 
 
-def parse(body: bytes, limits: Limits) -> Any:
-    """The document. A large matrix of numbers in it may come as one array."""
+def parse(body: bytes, limits: Limits, exact: bool = True) -> Any:
+    """The document. A large matrix of numbers in it may come as one array. Unless `exact`, which
+    takes half as long again, integers past 64 bits are rounded to floats."""
     match = len(body) > _SMALL and _MATRIX.search(body, 0, _SMALL)
     if match and (document := _with_matrix(body, match[1].decode())):
         return document
-    if _LONG_DIGITS in body.translate(_DIGITS_ALIKE):
+    if exact and has_long_integers(body):
         body = _STRING_OR_LONG.sub(_as_exact, body)
     try:
         document = orjson.loads(body)
@@ -53,6 +54,10 @@ def parse(body: bytes, limits: Limits) -> Any:
         document = _load(body, limits)
     _audit(body, document, limits)
     return document
+
+
+def has_long_integers(body: bytes) -> bool:
+    return _LONG_DIGITS in body.translate(_DIGITS_ALIKE)
 
 
 def as_utf8(body: bytes) -> bytes:

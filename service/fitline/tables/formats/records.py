@@ -26,13 +26,15 @@ from .source import (
 )
 
 
-def read_document(file: File, limits: Limits) -> tuple[Any, Any, dict[str, Any]]:
+def read_document(
+    file: File, limits: Limits, exact: bool = True
+) -> tuple[Any, Any, dict[str, Any]]:
     """A JSON document's table, any `y` beside it, and its other keys."""
     check_size(file.size, limits, "max_json_bytes", "The JSON")
     if file.size > handles.PIECE_BYTES // 4:
         document = outline(read(file), limits)
     else:
-        document = json_syntax.parse(read(file), limits)
+        document = json_syntax.parse(read(file), limits, exact)
     if type(document) is not dict:
         return document, None, {}
     data, matrix, y = document.pop("data", None), document.pop("X", None), document.pop("y", None)

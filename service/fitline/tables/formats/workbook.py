@@ -178,7 +178,7 @@ def _typed(
         typed.append(Row(line, values))
     part = layout.part(typed, skipped, totals)
     columns = {name: _values(cells) for name, cells in part.columns.items()}
-    return _Cells(**vars(part) | {"columns": columns})
+    return _Cells(columns, part.rows, part.lines, part.skipped, part.blank, part.totals)
 
 
 class _Cells(Lists):

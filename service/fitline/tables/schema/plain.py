@@ -149,4 +149,6 @@ def _labels(values: list[Any], column: Column, levels: Levels) -> Labels:
     assert isinstance(cells, Coded)
     if len(cells.values) > _MOST_SPELLINGS:
         raise ValueError
+    if any(type(value) is float and abs(value) >= 2**63 for value in cells.values):
+        raise ValueError  # it may be a long code that has lost its last digits
     return to_labels(cells, column)
