@@ -21,7 +21,7 @@ AHEAD = 4  # pieces in flight for each thread: none idles, and results do not pi
 RETRIES = 2
 _READ_HERE = Note(
     code="not_distributed",
-    message="Gzip, xlsx, JSON documents and UTF-16 text cannot be read in parts, so "
+    message="Archives, workbooks, JSON documents and UTF-16 text cannot be read in parts, so "
     "the service read this source itself. Store it as Parquet or plain CSV to use the cluster.",
 )
 

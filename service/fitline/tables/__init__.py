@@ -5,7 +5,7 @@ which answers JSON stays light.
 """
 
 from .files.handles import File, LocalFile
-from .files.streams import as_stream, is_file
+from .files.paths import as_stream, is_file
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
 from .formats.signatures import format_of
@@ -18,7 +18,7 @@ from .table import Table
 from .values.columns import Batch, Column, Labels
 from .values.convert import sentinels
 from .values.levels import Levels, level_key
-from .values.spelling import fold, parse_number, quote
+from .values.notation import fold, parse_number, quote
 from .writing import free_name, kept_first, kept_values, write_arrow, write_csv
 
 __all__ = [

@@ -13,7 +13,7 @@ from ..errors import FitlineError
 from ..limits import MIB, Limits
 from .files.handles import File, LocalFile, MemoryFile, read, spool
 from .files.multipart import read_form
-from .files.streams import as_stream, is_file
+from .files.paths import as_stream, is_file
 from .formats.frames import Frame, Names, frame_source, standardise
 from .formats.json_syntax import has_long_integers
 from .formats.opening import identify, open_file, open_several

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from .values.columns import Kind, Strays
 from .values.dates import parse_date
-from .values.spelling import parse_number
+from .values.notation import parse_number
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": "."}
 _ESCAPES = {"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}  # not charsets

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from .formats.source import Expected, Source
 from .reading import Conventions, Reading
-from .schema.assembly import Map
 from .schema.conformance import Stored, conform
 from .schema.dataset import Dataset
 from .schema.discovery import Roles, discover
 from .schema.fields import Storage
+from .schema.joining import Map
 from .schema.time_and_group import NONE
 from .values.columns import Column
-from .values.spelling import fold
+from .values.notation import fold
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import IO
 
 from ...errors import FitlineError
 from ...limits import MIB, Limits
-from ..values.spelling import quote
+from ..values.notation import quote
 from .handles import File, check_size, parsing
 
 _BOMB_BYTES, _BOMB_RATIO = 64 * MIB, 100  # no real table packs this well for this long

@@ -11,8 +11,8 @@ from ...limits import Limits
 from ..files import handles
 from ..files.handles import File, check_size, parsing, spool
 from . import ipc
+from .batches import RecordBatch
 from .datatypes import ArrowColumn, arrow_columns, narrowed
-from .record_batch import RecordBatch
 from .series import TypedColumns, TypedPart, polars_reading, slices, typed_source
 from .source import Part, Source, check_width
 

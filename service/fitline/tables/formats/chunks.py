@@ -14,7 +14,7 @@ from ...errors import FitlineError
 from ..files.handles import File
 from ..files.text import Span, Text, count, decode
 from ..values.decimal_mark import UNSETTLED, floats_may_be_grouped
-from ..values.spelling import GAPS, is_gap, parse_number
+from ..values.notation import GAPS, is_gap, parse_number
 from .layout import Layout
 from .lines import Row
 from .sections import find_sections, several_tables

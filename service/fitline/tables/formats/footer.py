@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...errors import Note
-from ..values.spelling import fold, quote
+from ..values.notation import fold, quote
 from .layout import Footer, Layout
 from .lines import Row, filled, has_value, is_blank, is_word, label_of, was_skipped
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..values.dates import parse_date
-from ..values.spelling import fold, is_gap
+from ..values.notation import fold, is_gap
 from .layout import Layout
 from .lines import (
     Row,

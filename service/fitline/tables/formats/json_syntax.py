@@ -14,7 +14,7 @@ import simdjson
 from ...errors import FitlineError
 from ...limits import MIB, Limits
 from ..files.text import count
-from ..values.spelling import quote
+from ..values.notation import quote
 
 _SMALL = 4096  # bytes; below this, simdjson costs more to call than it saves
 _MATRIX = re.compile(rb'"(X|data)"\s*:\s*\[\s*\[')

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import FitlineError, Note
-from ..values.spelling import quote
+from ..values.notation import quote
 from .lines import Row, digest, filled, is_blank, is_comment
 from .source import Expected, Lists, Part, Source, may_be_dates, unique_names
 

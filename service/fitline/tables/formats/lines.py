@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from ..values.dates import parse_date
-from ..values.spelling import fold, is_gap, parse_number
+from ..values.notation import fold, is_gap, parse_number
 from .source import Expected
 
 _PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")

@@ -11,7 +11,7 @@ from ..files.handles import File, read, spool
 from ..files.packing import gunzip, open_zip, unzip
 from ..files.text import open_text
 from ..reading import Reading
-from .json_lines import lines_source
+from .ndjson import lines_source
 from .records import json_source, read_document
 from .sections import no_such_section
 from .signatures import HEAD, Format, format_of, not_read, unread_kind

@@ -12,7 +12,7 @@ from ...errors import FitlineError
 from ...limits import Limits
 from ..files import handles
 from ..files.handles import File, check_size, read
-from ..values.spelling import fold, quote
+from ..values.notation import fold, quote
 from . import json_syntax
 from .long_arrays import LongArray, compact, concatenate, outline, whole
 from .source import (

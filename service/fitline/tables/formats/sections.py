@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...errors import FitlineError, Note
 from ..reading import Reading
-from ..values.spelling import fold, quote
+from ..values.notation import fold, quote
 from .header import LOOK, are_years
 from .lines import Row, filled, has_value, is_blank, is_comment, is_value, is_word
 from .source import Expected, Lists, Source, join_sources

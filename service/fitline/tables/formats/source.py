@@ -14,7 +14,7 @@ from ..values.cells import Cells, to_cells
 from ..values.columns import Column
 from ..values.dates import parse_date
 from ..values.decimal_mark import FileMarks, first_rows_marks, joint_marks
-from ..values.spelling import INVISIBLE, fold, is_gap, quote
+from ..values.notation import INVISIBLE, fold, is_gap, quote
 
 _TOP = 50  # rows that show a table's decimal mark, and which columns may be dates
 

@@ -19,7 +19,7 @@ from ...errors import FitlineError, Note
 from ...limits import Limits
 from ..files.handles import File, check_size, decoding, read
 from ..reading import Reading
-from ..values.spelling import fold, quote
+from ..values.notation import fold, quote
 from .footer import find_footer
 from .header import LOOK, best_match, find_layout
 from .layout import Layout

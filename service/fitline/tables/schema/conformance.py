@@ -8,10 +8,10 @@ from ..formats.source import Source
 from ..reading import Conventions, Reading
 from ..values.columns import Column
 from ..values.decimal_mark import later_rule
-from ..values.spelling import quote
-from .assembly import Map, assemble, describe
+from ..values.notation import quote
 from .dataset import Dataset
 from .fields import Field, Fields, Storage
+from .joining import Map, assemble, describe
 from .naming import by_position, check_distinct, finder_of, has_training_positions
 
 EVERY_COLUMN = "*"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from ...errors import FitlineError
 from ..formats.source import Source
 from ..reading import Conventions, Reading
-from .assembly import Map, assemble, describe, totals_notes
 from .dataset import Dataset
 from .evidence import Evidence
 from .fields import Converted, Storage
 from .identifiers import names_entity
 from .interpretation import ignored_note
+from .joining import Map, assemble, describe, totals_notes
 from .naming import Finder, check_distinct, finder_of
 from .survey import Choice, Survey
 from .time_and_group import AUTO, NONE

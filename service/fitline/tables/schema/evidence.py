@@ -14,7 +14,7 @@ from ..values.columns import Hashes
 from ..values.dates import Date, parse_date
 from ..values.decimal_mark import MarkEvidence
 from ..values.hashing import group_key
-from ..values.spelling import (
+from ..values.notation import (
     MAGNITUDES,
     TRUTHS,
     Number,

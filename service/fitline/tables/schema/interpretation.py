@@ -3,7 +3,7 @@
 from ...errors import FitlineError, Note
 from ..reading import Reading
 from ..values.columns import Column
-from ..values.spelling import is_currency, quote
+from ..values.notation import is_currency, quote
 from .evidence import Evidence
 
 _WHY_IGNORED = {

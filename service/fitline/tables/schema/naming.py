@@ -8,7 +8,7 @@ from ...errors import FitlineError, Note
 from ..formats.source import Source, positional_names
 from ..reading import Conventions
 from ..values.columns import Column
-from ..values.spelling import fold, quote
+from ..values.notation import fold, quote
 
 _LISTED = 30  # column names in one message
 

@@ -10,7 +10,7 @@ from ..values.cells import Cells, Coded
 from ..values.convert import BadCell
 from ..values.decimal_mark import OTHER, FileMarks, settle, training_rule
 from ..values.hashing import EXACT_BELOW, holds_integers
-from ..values.spelling import quote
+from ..values.notation import quote
 from .evidence import ENOUGH_VALUES, Evidence, Type, observe
 from .fields import Converted, Field, Fields, Storage, convert
 from .identifiers import names_entity, names_row_number

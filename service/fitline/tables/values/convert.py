@@ -15,7 +15,7 @@ from .columns import Column, Floats, Labels
 from .dates import parse_date
 from .decimal_mark import OTHER, DecimalRule
 from .levels import Levels, spell
-from .spelling import (
+from .notation import (
     MAGNITUDES,
     TRUTHS,
     Number,

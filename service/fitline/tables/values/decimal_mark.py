@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .columns import Column, Floats
-from .spelling import Number, parse_number
+from .notation import Number, parse_number
 
 OTHER = {".": ",", ",": "."}
 UNSETTLED = "?"  # in place of a mark: only numbers written with neither are safe to parse

@@ -11,7 +11,7 @@ from .cells import Cells, Coded
 from .columns import Column, Hashes
 from .convert import sentinels
 from .levels import level_key, spell
-from .spelling import is_gap
+from .notation import is_gap
 
 _INTEGER = re.compile(r"[-+]?0*[0-9]{1,15}")
 EXACT_BELOW = 1e15  # a float holds every integer of 15 digits

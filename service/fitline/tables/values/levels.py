@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .spelling import INVISIBLE, TRUTHS, parse_number
+from .notation import INVISIBLE, TRUTHS, parse_number
 
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]0{1,2}")
 _PADDED = re.compile(r"[-+]?(0[0-9]|[0-9]*[.,eE' ][-+]?[0-9])|\+")  # not as Python writes it

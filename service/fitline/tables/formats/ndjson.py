@@ -9,7 +9,7 @@ from ...limits import Limits
 from ..files.handles import File
 from ..files.text import Span, Text
 from ..values.decimal_mark import joint_marks
-from ..values.spelling import fold
+from ..values.notation import fold
 from . import json_syntax
 from .records import from_records
 from .source import Block, Lists, ReadAs, Source, check_width, no_rows, unique_names

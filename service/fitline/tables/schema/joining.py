@@ -16,7 +16,7 @@ from ..reading import Report
 from ..values.columns import Column
 from ..values.convert import BadCell, Oddities
 from ..values.levels import variants
-from ..values.spelling import quote
+from ..values.notation import quote
 from .dataset import Dataset, Piece
 from .fields import Converted, Fields, Storage, read_part
 
