@@ -9,9 +9,7 @@ import numpy as np
 from ..errors import FitlineError
 from ..options import PreviewOptions
 from ..replies import ColumnPreview, Preview
-from ..tables import Column, Dataset, Labels, Table
-from ..tables.formats.source import Expected, Source
-from ..tables.values.spelling import TRUTHS
+from ..tables import TRUTHS, Column, Dataset, Expected, Labels, Source, Table
 
 FIRST_ROWS = 5
 

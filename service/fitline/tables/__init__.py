@@ -9,7 +9,7 @@ from .files.paths import as_stream, is_file
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
 from .formats.signatures import format_of
-from .formats.source import no_rows, positional_names
+from .formats.source import Expected, Source, no_rows, positional_names
 from .payload import Payload, Upload, from_columns, open_files, open_table, unpack
 from .reading import Conventions, Reading, Remembered, Report
 from .schema.dataset import Dataset, Piece
@@ -18,14 +18,16 @@ from .table import Table
 from .values.columns import Batch, Column, Labels
 from .values.convert import sentinels
 from .values.levels import Levels, level_key
-from .values.notation import fold, parse_number, quote
+from .values.notation import TRUTHS, fold, parse_number, quote
 from .writing import free_name, kept_first, kept_values, write_arrow, write_csv
 
 __all__ = [
+    "TRUTHS",
     "Batch",
     "Column",
     "Conventions",
     "Dataset",
+    "Expected",
     "File",
     "Frame",
     "Labels",
@@ -38,6 +40,7 @@ __all__ = [
     "Remembered",
     "Report",
     "Schema",
+    "Source",
     "Table",
     "Upload",
     "as_stream",
