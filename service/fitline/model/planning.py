@@ -125,7 +125,9 @@ def _automatic_plan(table: SplitTable, options: Fitting, limits: Limits) -> Plan
     tally, sample = first_look(table, preparation)
     training = sample.training_part()
     if gaps:
-        preparation = replace(preparation, fills=learn_fills(tally.means, gaps, training.rows))
+        preparation = replace(
+            preparation, fills=learn_fills(tally.means(training.rows), gaps, training.rows)
+        )
     rows = preparation.filled(training.rows)
     numeric = tuple(variables.numeric)
     terms = TermList(variables.names, Polynomial(numeric, 1, True, tuple(sorted(numeric))))
