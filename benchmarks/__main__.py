@@ -9,7 +9,7 @@ import traceback
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, routes, scale, serving, training
+from benchmarks import accuracy, isolation, routes, scale, serving, training
 from benchmarks.report import HEADER
 from benchmarks.run import Run
 
@@ -23,6 +23,10 @@ GROUPS = {
     "descent": training.descent,
     "wide": training.wide,
     "busy": scale.busy,
+    "loop": isolation.loop,
+    "neighbours": isolation.neighbours,
+    "memory": isolation.memory,
+    "growth": isolation.growth,
     "scale": scale.scale,
     "nist": accuracy.nist,
     "routes": routes.routes,

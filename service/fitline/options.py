@@ -239,6 +239,11 @@ class PredictOptions(Posting, Pinned):
             raise _unused("interval_kind", "A request with no interval", "interval=0.95")
         return self
 
+    @property
+    def detailed(self) -> bool:
+        """Whether more is asked for than the predictions."""
+        return bool(self.interval or self.explain)
+
 
 class ResidualOptions(Posting, Pinned):
     limit: Annotated[Count, Field(ge=4, le=100_000)] = Field(

@@ -1,19 +1,20 @@
 """Clients that stall, and requests that no ordinary client would send."""
 
-import gzip
 import re
 import time
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
 from fitline.api.http11 import MAX_PIPELINED
-from tests.api.rigs import MIB, Wire, frozen, head, line, post, problem, slope, task_workers, until
+from tests.api.rigs import MIB, Wire, frozen, head, line, post, problem, task_workers, until
 from tests.servers import Api, running
 
 TIMEOUT = 0.4
+CHUNKED = (
+    head("GET", "/healthz", transfer_encoding="chunked") + b"1388\r\n%5000s\r\n0\r\n\r\n" % b""
+)
 
 
 @pytest.fixture(scope="module")
@@ -121,9 +122,11 @@ def test_a_long_url_and_many_long_headers_are_read(server):
         assert wire.reply().status_code == 200
 
 
-@pytest.mark.parametrize(("sent", "answered"), [(40, 40), (2000, MAX_PIPELINED + 1)])
-def test_pipelined_requests_are_answered_up_to_a_limit(server, sent, answered):
-    requests = head("GET", "/healthz") * (sent - 1) + head("GET", "/healthz", connection="close")
+@pytest.mark.parametrize(
+    ("first", "answered"), [(b"", 600), (CHUNKED, MAX_PIPELINED + 1)], ids=[0, 1]
+)
+def test_pipelined_requests_are_answered_as_far_as_they_can_be_held(server, first, answered):
+    requests = first + head("GET", "/healthz") * 599 + head("GET", "/healthz", connection="close")
     with Wire(server, requests) as wire, wire.makefile("rb") as stream:
         replies = stream.read().split(b"HTTP/1.1 ")[1:]
     assert [reply[:3] for reply in replies] == [b"200"] * answered
@@ -202,17 +205,3 @@ FORM = b'--b\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n--b--\r\n
 def test_odd_input_gets_422(strict, path, query, body, content_type):
     with Wire(strict, post(f"{path}?{query}", body, content_type=content_type)) as wire:
         assert problem(wire.reply())[0] == 422
-
-
-def test_gzip_is_the_one_content_encoding(api):
-    def send(path, body, encoding):
-        headers = {"content-encoding": encoding, "content-type": "application/json"}
-        return api.http.post(path, params={"model": api.model}, content=body, headers=headers)
-
-    assert send("/train", gzip.compress(line(2)), "gzip").status_code == 201
-    reply = send("/predict", gzip.compress(b'{"X": [3]}'), "gzip").json()
-    assert reply["predictions"] == [pytest.approx(6)]
-    for path in ("/train", "/predict"):
-        response = send(path, zlib.compress(line(3)), "deflate")
-        assert problem(response) == (415, "unsupported_encoding")
-    assert slope(api) == (1, 2)

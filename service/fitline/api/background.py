@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
+from starlette.requests import Request
+
 from ..errors import FitlineError
 from ..replies import Trained
 from ..runtime.cache import Cache
@@ -41,13 +43,20 @@ class Jobs:
         await self._request_threads.run(self._ledger.abandon, job)
 
     async def start(
-        self, task: Training, post: Post, held: AsyncExitStack, reserved: str | None
+        self,
+        task: Training,
+        post: Post,
+        held: AsyncExitStack,
+        reserved: str | None,
+        request: Request,
     ) -> Record:
         """The job takes over what the request `held`, until it ends."""
         if reserved:
             record = await self._request_threads.run(self._ledger.claim, reserved)
         else:
             record = await self._request_threads.run(self._ledger.open)
+            if await request.is_disconnected():  # so nobody will learn its id, or could cancel it
+                record = await self.cancel(record.id)
         if not record.ended:
             job = asyncio.create_task(self._run(record, task, post, held.pop_all()))
             self._tasks.add(job)

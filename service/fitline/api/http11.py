@@ -19,13 +19,15 @@ from .problems import PROBLEM, describe
 MAX_URL_BYTES = 2**16  # the parser's own limit
 MAX_HEADER_BYTES = 2**16
 MAX_HEADERS = 128
-MAX_PIPELINED = 64  # requests that wait behind the one being answered
+SLICE = 4096  # bytes parsed at a time, outside a body
+MAX_PIPELINED = 256  # parsed requests that may wait: more than fit in a slice
 
 MIN_PROGRESS = 1024  # bytes; a body that only dribbles would hold its place in a queue for ever
 SMALL_WRITE = 2**15
 # A timer for each request would cost a tenth of a small prediction, so a connection has one
 # timer, which checks for a stall this many times within the timeout.
 CHECKS_PER_TIMEOUT = 4
+_NOTHING = memoryview(b"")
 _MALFORMED = FitlineError(
     "bad_request",
     f"This is not HTTP/1.1, or it has over {MAX_HEADERS} headers, or its URL or its headers are "
@@ -83,6 +85,8 @@ class Connection(HttpToolsProtocol):
     _unsent_bytes = 0  # at the last check
     _stalled_checks = 0  # since the last progress
     _idle_since: float | None = None  # set between a reply and the next request
+    _body_received: int | None = None  # None outside a body
+    _unparsed = _NOTHING
     _pipeline_full = False
 
     def __init__(self, settings: Settings, **arguments: Any) -> None:
@@ -100,14 +104,39 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        self._idle_since = None
         if self._pipeline_full:
             return
-        self._idle_since = None
+        if len(data) <= SLICE and not self._unparsed:
+            self._parse(data)
+            return
+        self._unparsed = memoryview(bytes(self._unparsed) + data)
+        self._parse_slices()
+
+    def _parse_slices(self) -> None:
+        """A parsed request takes a hundred times the memory of a short one's bytes. So a client
+        that sends many at once has them parsed a slice at a time, as their turn comes."""
+        while self._unparsed and not self.pipeline and not self.transport.is_closing():
+            size = SLICE + self._rest_of_body()
+            data, self._unparsed = self._unparsed[:size], self._unparsed[size:]
+            self._parse(data)
+        if not self._unparsed:
+            self._unparsed = _NOTHING  # an empty view would keep its bytes alive
+
+    def _rest_of_body(self) -> int:
+        if self._body_received is None:
+            return 0
+        for name, value in self.headers:
+            if name == b"content-length":
+                return int(value.lstrip(b"0") or 0) - self._body_received
+        return len(self._unparsed)  # a chunked body may be as long as any
+
+    def _parse(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
-            self._decline_upgrade(data[upgrade.args[0] :])
+            self._decline_upgrade(bytes(data[upgrade.args[0] :]))
         except httptools.HttpParserError:
             self._refuse()
         if self._head_bytes > MAX_URL_BYTES + 2 * MAX_HEADER_BYTES:
@@ -119,20 +148,22 @@ class Connection(HttpToolsProtocol):
         HttpToolsProtocol.on_header(self, name, value)
 
     def on_headers_complete(self) -> None:
-        may_be_long = self._head_bytes > MAX_HEADER_BYTES
+        may_be_long = self._head_bytes > SLICE
         if may_be_long and sum(len(k) + len(v) for k, v in self.headers) > MAX_HEADER_BYTES:
             raise ValueError("the headers are too long")
         if len(self.pipeline) == MAX_PIPELINED:
             # The last reply says `Connection: close`, so the client sends the rest again.
             self.cycle.keep_alive = False
             self._pipeline_full = True
+            self._unparsed = _NOTHING
             raise ValueError("too many requests at once")
-        self._head_bytes = self._stalled_checks = 0
+        self._head_bytes = self._stalled_checks = self._body_received = 0
         if not self.parser.should_upgrade():
             super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
+        self._body_received = (self._body_received or 0) + len(body)
         if self.cycle.response_complete:  # the rest of a refused body gets one timeout in all
             return
         self._body_bytes += len(body)
@@ -141,6 +172,7 @@ class Connection(HttpToolsProtocol):
         super().on_body(body)
 
     def on_message_complete(self) -> None:
+        self._body_received = None
         if not self.parser.should_upgrade():
             super().on_message_complete()
 
@@ -148,6 +180,7 @@ class Connection(HttpToolsProtocol):
         """uvicorn would set a keep-alive timer for each reply; the one timer does that job here."""
         if self.pipeline:
             super().on_response_complete()
+            self._parse_slices()
         else:
             self._idle_since = self.loop.time()
         self.flow.resume_reading()
@@ -168,7 +201,7 @@ class Connection(HttpToolsProtocol):
             if name != b"upgrade":
                 lines.append(name + b": " + value)
         self.parser = httptools.HttpRequestParser(self)
-        self.data_received(b"\r\n".join([*lines, b"", rest]))
+        self._parse(b"\r\n".join([*lines, b"", rest]))
 
     def _refuse(self) -> None:
         if self.transport.is_closing() or self._pipeline_full:

@@ -8,11 +8,10 @@ from starlette.responses import Response
 
 from ..errors import FitlineError
 from ..options import OptionsT, parse
+from ..runtime.rendering import JSON
 
-JSON = "application/json"
-CSV = "text/csv"
-ARROW = "application/vnd.apache.arrow.stream"
 _JSON_HEADER = (b"content-type", JSON.encode())
+_VARY_HEADER = (b"vary", b"Accept")
 
 
 def pairs(query: bytes) -> tuple[tuple[str, str], ...]:
@@ -35,11 +34,12 @@ def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
 class JsonBytes(Response):
     """A 200 with JSON that is already written, at a fraction of a general response's cost."""
 
-    status_code, background = 200, None
+    status_code = 200
+    background = None
 
     def __init__(self, body: bytes) -> None:
         self.body = body
-        self.raw_headers = [(b"content-length", b"%d" % len(body)), _JSON_HEADER]
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), _JSON_HEADER, _VARY_HEADER]
 
 
 def respond(reply: BaseModel, status: int = 200, **headers: str) -> Response:

@@ -9,7 +9,7 @@ from fastapi import FastAPI, Response
 from pydantic import BaseModel
 
 from ..replies import Problem
-from .messages import JSON
+from ..runtime.rendering import JSON
 from .problems import PROBLEM
 
 # Synthetic. Training on these and then pressing "Try it out" anywhere else works.

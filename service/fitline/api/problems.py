@@ -39,6 +39,7 @@ STATUS = {
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    415: {"Accept-Encoding": "gzip, deflate"},
     408: {"Connection": "close"},
     503: {"Retry-After": "1"},
 }

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -81,6 +82,7 @@ def application() -> ASGIApp:
     supervisor = multiprocessing.parent_process()
     if supervisor:
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
+    sys.setswitchinterval(0.001)  # how long a thread that loads a model can hold up the loop
     reuse_memory(4 * MIB)
     app = create_app(Settings())
     gc.freeze()  # what start-up made stays, so collections need not walk it

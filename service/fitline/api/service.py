@@ -6,6 +6,7 @@ from contextlib import suppress
 from starlette.requests import Request
 
 from ..errors import FitlineError
+from ..runtime.budget import LIGHT_SECONDS
 from ..runtime.cache import Cache
 from ..runtime.cgroup import Cgroup
 from ..runtime.ledger import Ledger
@@ -15,7 +16,10 @@ from ..settings import Settings
 from ..store import Store
 from .background import Jobs
 
-SCORERS = 2  # workers for files and curves, apart from training so that neither waits for the other
+WORKERS = 2  # for light work, and as many for heavy work other than training
+# Abandoned work gets this long to end by itself, since killing a worker costs the next request
+# its start-up.
+GRACE_SECONDS = 1.0
 STORE_THREADS = 64
 STORE_WAIT_SECONDS = 1  # for one of those threads
 CLEANING_SECONDS = 3600
@@ -29,9 +33,9 @@ class Service:
         self._probe_threads = Threads(4, STORE_WAIT_SECONDS)
         self.models = Cache(self.store, settings.max_cache_bytes)
         self.trainers = Pool(settings, self.models, settings.max_trainings)
-        self.scorers = Pool(settings, self.models, SCORERS)
-        self.light = Pool(settings, self.models, SCORERS)  # so small files overtake large ones
-        self._pools = (self.trainers, self.scorers, self.light)
+        self.heavy = Pool(settings, self.models, WORKERS, GRACE_SECONDS)
+        self.light = Pool(settings, self.models, WORKERS, GRACE_SECONDS)
+        self._pools = (self.trainers, self.heavy, self.light)
         self._ledger = Ledger(self.store.backend)
         self.jobs = Jobs(self._ledger, self.trainers, self.models)
         self._chores: list[asyncio.Task[None]] = []
@@ -41,6 +45,10 @@ class Service:
         cgroup = Cgroup.killed_whole()
         if cgroup:
             self._chores.append(asyncio.create_task(cgroup.guard(self._pools)))
+
+    def pool_for(self, seconds: float) -> Pool:
+        """The pool for work that is estimated to take this long."""
+        return self.light if seconds <= LIGHT_SECONDS else self.heavy
 
     async def check_store(self) -> None:
         await self._probe_threads.run(self.store.backend.check)

@@ -16,6 +16,7 @@ from ..tables import Schema
 from ..terms.term_list import TermList
 from .scores import Errors
 from .variables import Variables
+from .workload import Workload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,10 @@ class ServedModel:
     @cached_property
     def schema(self) -> Schema:
         return Schema(self.variables.features)
+
+    @cached_property
+    def workload(self) -> Workload:
+        return Workload.of(self.predictor)
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the fields go to another process, and none of what is derived from them."""

@@ -20,8 +20,6 @@ from .preparation import check_positive
 from .runner import Runner
 
 MAX_NOTED_ROWS = 100_000  # a note lists no more, so that a huge table's notes stay small
-QUICK_WORK = 2 * 10**8  # multiplications
-QUICK_GAPS = 20  # each may need a regression of its own
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, since 1970
 
 # The code and the message of each doubt's note.
@@ -54,18 +52,6 @@ class Answer:
 
     def __len__(self) -> int:
         return len(self.columns["predictions"])
-
-
-def is_quick(model: ServedModel, batch: Batch, options: PredictOptions) -> bool:
-    """Whether the answer takes so few milliseconds that the server may work it out itself."""
-    rows, terms = batch.numbers.shape[1], model.predictor.terms
-    if rows == 1:
-        return True
-    dense = terms.polynomial.degree > 1 or options.interval or options.explain
-    width = terms.size if dense else 1 + len(model.predictor.dependents)
-    if rows * terms.size * (width + 50) > QUICK_WORK:
-        return False
-    return rows <= QUICK_GAPS or int(np.count_nonzero(np.isnan(batch.numbers))) <= QUICK_GAPS
 
 
 def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:

@@ -16,7 +16,7 @@ from ..model.runner import Progress
 from ..settings import Settings
 from .cache import Cache
 from .context import Context
-from .pipe import frame, out_of_memory
+from .pipe import frames, out_of_memory
 
 WORKER = f"{__package__}.worker"
 IDLE_SECONDS = 300  # after which a worker exits and gives its memory back
@@ -32,8 +32,12 @@ R = TypeVar("R")
 class Pool:
     """Each worker has a pipe of its own, so one that dies or is cancelled fails alone."""
 
-    def __init__(self, settings: Settings, models: Cache, size: int) -> None:
-        self._settings, self._models, self._slots = settings, models, asyncio.Semaphore(size)
+    def __init__(self, settings: Settings, models: Cache, size: int, grace: float = 0) -> None:
+        """A cancelled task's worker is killed unless the task ends within `grace` seconds."""
+        self._settings = settings
+        self._models = models
+        self._grace = grace
+        self._slots = asyncio.Semaphore(size)
         self._places = size + settings.max_queue
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._running: dict[int, Process] = {}  # by process id
@@ -54,7 +58,7 @@ class Pool:
     async def run(
         self, task: Callable[Concatenate[Context, P], R], *args: P.args, **kwargs: P.kwargs
     ) -> R:
-        """Call a task in a worker. Cancelling the call kills the worker."""
+        """Call a task in a worker. Cancelling the call ends the task."""
         return await self.follow(None, task, *args, **kwargs)
 
     async def follow(
@@ -66,27 +70,15 @@ class Pool:
     ) -> R:
         """As `run`, and pass on the progress that the task reports."""
         async with self._slots:
-            worker = await self._take()
-            self._running[worker.pid] = worker
+            work = asyncio.create_task(self._work((task, args, kwargs), progress))
             try:
-                kind, value = await self._converse(worker, (task, args, kwargs), progress)
-            except BaseException as error:
-                await _stop(worker)
-                if not isinstance(error, OSError | EOFError):
-                    raise
-                if worker.pid in self._too_large:
-                    raise out_of_memory() from None
-                detail = "The process working on this request died, perhaps out of memory. Retry."
-                raise FitlineError("worker_died", detail) from None
-            finally:
-                del self._running[worker.pid]
-                self._too_large.discard(worker.pid)
-            self._idle[worker] = asyncio.get_running_loop().call_later(
-                IDLE_SECONDS, self._retire, worker
-            )
-        if kind == "error":
-            raise value
-        return cast(R, value)
+                await asyncio.wait([work])
+            except asyncio.CancelledError:
+                await asyncio.wait([work], timeout=self._grace)
+                work.cancel()
+                await asyncio.gather(work, return_exceptions=True)
+                raise
+        return cast(R, work.result())
 
     @property
     def has_workers(self) -> bool:
@@ -108,32 +100,56 @@ class Pool:
             timer.cancel()
             await _stop(worker)
 
+    async def _work(self, call: Any, progress: Progress | None) -> Any:
+        worker = await self._take()
+        self._running[worker.pid] = worker
+        try:
+            kind, value = await self._converse(worker, call, progress)
+        except BaseException as error:
+            await _stop(worker)
+            if not isinstance(error, OSError | EOFError):
+                raise
+            if worker.pid in self._too_large:
+                raise out_of_memory() from None
+            detail = "The process working on this request died, perhaps out of memory. Retry."
+            raise FitlineError("worker_died", detail) from None
+        finally:
+            del self._running[worker.pid]
+            self._too_large.discard(worker.pid)
+        loop = asyncio.get_running_loop()
+        self._idle[worker] = loop.call_later(IDLE_SECONDS, self._retire, worker)
+        if kind == "error":
+            raise value
+        return value
+
     async def _converse(
         self, worker: Process, call: Any, progress: Progress | None
     ) -> tuple[str, Any]:
-        assert worker.stdin
+        """Send a call, and see to the worker's messages until its `result` or `error` comes."""
         assert worker.stdout
-        worker.stdin.write(frame(call))
+        await _send(worker, call)
         while True:
             size = int.from_bytes(await worker.stdout.readexactly(8))
             kind, value = pickle.loads(await worker.stdout.readexactly(size))
-            if kind == "model":
-                worker.stdin.write(frame(await self._model_for(worker, *value)))
-            elif kind != "progress":
+            if kind in ("result", "error"):
                 return kind, value
+            if kind == "model":
+                await _send(worker, await self._model_for(worker, *value))
             elif progress:
                 progress(*value)
 
     async def _model_for(
         self, worker: Process, name: str, version: int | None
     ) -> ServedModel | FitlineError | None:
-        """None for the one that it already holds: pickling a large model holds the server up."""
+        """None if it is the one that the worker already holds."""
         try:
             model = await self._models.get(name, version)
         except FitlineError as error:
             return error
-        known, self._held[worker] = self._held.get(worker), model
-        return None if model is known else model
+        if self._held.get(worker) is model:
+            return None
+        self._held[worker] = model
+        return model
 
     async def _take(self) -> Process:
         while self._idle:
@@ -147,13 +163,22 @@ class Pool:
             *command, stdin=PIPE, stdout=PIPE, limit=2**20, env=TUNING | dict(os.environ)
         )
         assert worker.stdin
-        worker.stdin.write(frame(self._settings))
+        worker.stdin.write(b"".join(frames(self._settings)))
         return worker
 
     def _retire(self, worker: Process) -> None:
         del self._idle[worker]
         with suppress(ProcessLookupError):
             worker.kill()
+
+
+async def _send(worker: Process, message: Any) -> None:
+    assert worker.stdin
+    for block in frames(message):
+        if worker.stdin.is_closing():
+            raise BrokenPipeError
+        worker.stdin.write(block)
+        await worker.stdin.drain()
 
 
 async def _stop(worker: Process) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -17,26 +16,33 @@ from ..model.variables import lines_of
 from ..options import PredictOptions
 from ..tables import Dataset, kept_first, kept_values, write_arrow, write_csv
 from .context import Context, Post
+from .rendering import CSV, JSON, Content
 
 
-def predict(context: Context, post: Post, form: str) -> tuple[dict[str, str], bytes | Path]:
-    """The reply in the `form` json, csv or arrow, and what a table has no room for: which model
-    answered, and the codes of the notes on how the rows were read."""
+def predict(context: Context, post: Post, media: str) -> Content:
+    """The headers say what a table has no room for: which model answered, and the codes of the
+    notes on how the rows were read."""
     options, payload = post.open(PredictOptions, context.settings)
-    model, chunks = context.model(options.model, options.version), _TABLES.get(form)
+    model = context.model(options.model, options.version)
     table = payload.table(options)
-    dataset, answers = answer_table(model, table, options, context.runner, aligned=bool(chunks))
+    dataset, answers = answer_table(model, table, options, context.runner, aligned=media != JSON)
+    headers = {"Vary": "Accept", "X-Model": model.name, "X-Model-Version": str(model.version)}
     codes = {note["code"] for note in dataset.notes}
     if any(piece.totals for piece in dataset.pieces):
         codes.add("totals_row")
-    about = {"model": model.name, "version": str(model.version), "notes": ", ".join(sorted(codes))}
-    with lines_of(dataset):
-        body = chunks(dataset, answers) if chunks else _as_json(model, dataset, answers, options)
-        if post.upload.scratch is None:
-            return about, b"".join(body)
-        with (path := post.upload.scratch / "reply").open("wb") as file:
-            file.writelines(body)
-        return about, path
+    if codes:
+        headers["X-Table-Notes"] = ", ".join(sorted(codes))
+
+    def blocks() -> Iterator[bytes]:
+        with lines_of(dataset):
+            if media == JSON:
+                yield from _as_json(model, dataset, answers, options)
+            elif media == CSV:
+                yield from _as_csv(dataset, answers)
+            else:
+                yield from _as_arrow(dataset, answers)
+
+    return Content(blocks(), media, headers)
 
 
 def _table_of(dataset: Dataset, result: Answer) -> dict[str, Any]:
@@ -47,18 +53,20 @@ def _table_of(dataset: Dataset, result: Answer) -> dict[str, Any]:
 
 
 def _as_csv(dataset: Dataset, answers: Iterator[Answer]) -> Iterator[bytes]:
-    return (write_csv(_table_of(dataset, result), header=not result.start) for result in answers)
+    for result in answers:
+        yield write_csv(_table_of(dataset, result), header=result.start == 0)
 
 
 def _as_arrow(dataset: Dataset, answers: Iterator[Answer]) -> Iterator[bytes]:
-    """An IPC stream is a schema, batches and an 8-byte end: keep one of the first and last."""
+    """An IPC stream is a schema, batches and an 8-byte end: write the schema and the end once."""
     for result in answers:
         stream = write_arrow(_table_of(dataset, result))
-        yield stream[8 + int.from_bytes(stream[4:8], "little") if result.start else 0 : -8]
+        if result.start == 0:
+            yield stream[:-8]
+        else:
+            schema_end = 8 + int.from_bytes(stream[4:8], "little")
+            yield stream[schema_end:-8]
     yield stream[-8:]
-
-
-_TABLES = {"csv": _as_csv, "arrow": _as_arrow}
 
 
 def _as_json(

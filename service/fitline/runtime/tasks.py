@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 
 from .. import options, replies
+from ..display import as_text
 from ..model import costs, curves, training
 from ..model import evaluate as evaluation
 from ..model.drift import drift as drift_of
-from ..model.effects import effects as effects_of
 from ..model.export import export as export_model
-from ..model.fitted import FittedModel, ServedModel
+from ..model.fitted import FittedModel
 from ..model.hold_out import with_hold_out
 from ..model.statistics import statistics as statistics_of
 from ..store import Superseded
@@ -22,7 +22,10 @@ from .context import Context, Post
 from .data_root import open_table
 from .preview import preview as preview_table
 from .releasing import load_with_entry, publish
+from .rendering import BINARY, JSON, TEXT, Content
 from .retraining import reading_of, training_options
+
+_EXPORT_MEDIA = {"json": JSON, "sql": TEXT, "onnx": BINARY}
 
 
 def train(context: Context, post: Post) -> replies.Trained:
@@ -75,12 +78,10 @@ def drift(context: Context, post: Post) -> replies.Drift:
     return drift_of(_load(context, asked), payload.table(asked), context.runner)
 
 
-def statistics(context: Context, asked: options.SummaryOptions) -> replies.Statistics:
-    return statistics_of(_load(context, asked), asked)
-
-
-def effects(context: Context, asked: options.EffectOptions) -> replies.Effects:
-    return effects_of(_load(context, asked), asked)
+def statistics(context: Context, asked: options.SummaryOptions, media: str) -> Content:
+    result = statistics_of(_load(context, asked), asked)
+    text = as_text(result) + "\n" if media == TEXT else result.model_dump_json()
+    return Content([text.encode()], media, {"Vary": "Accept", "X-Content-Type-Options": "nosniff"})
 
 
 def cost_curve(context: Context, asked: options.CurveOptions) -> replies.CostCurve:
@@ -113,8 +114,16 @@ def learning_curve(context: Context, asked: options.Pinned) -> replies.LearningC
     return curves.learning_curve(_load(context, asked), context.settings)
 
 
-def export(context: Context, model: ServedModel, asked: options.ExportOptions) -> bytes:
-    return export_model(model, asked)
+def export(context: Context, asked: options.ExportOptions) -> Content:
+    model = context.model(asked.model, asked.version)
+    filename = f"{model.name}-{model.version}.{asked.format}"
+    headers = {
+        "Content-Disposition": f'attachment; filename="{filename}"',
+        "X-Content-Type-Options": "nosniff",
+        "X-Model": model.name,
+        "X-Model-Version": str(model.version),
+    }
+    return Content([export_model(model, asked)], _EXPORT_MEDIA[asked.format], headers)
 
 
 def _load(context: Context, asked: options.Pinned) -> FittedModel:

@@ -1,27 +1,28 @@
 """A worker process: runs the tasks that its server sends on standard input, one at a time."""
 
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from ..errors import FitlineError
 from .allocator import reuse_memory
-from .pipe import WorkerBug, frame, out_of_memory, trace
+from .pipe import WorkerBug, frame, out_of_memory, read_frames, trace
 from .scratch import scratch_space
 
-INHERITED = 256  # a server opens its socket early, so its descriptor is below this
+MAX_INHERITED = 256  # a server opens its socket early, so its descriptor is below this
 ORPHAN_SECONDS = 0.25  # how long a busy worker may outlive its server
 
 
-def _receive(pipe: IO[bytes]) -> Any:
-    size = int.from_bytes(pipe.read(8))
-    return pickle.loads(pipe.read(size)) if size else os._exit(0)
+def _receive() -> Any:
+    try:
+        return read_frames(sys.stdin.buffer)
+    except EOFError:  # the server has gone
+        os._exit(0)
 
 
 def _die_with_server(server: int) -> None:
@@ -32,7 +33,9 @@ def _die_with_server(server: int) -> None:
 
 
 def _defer_to_server() -> None:
-    os.closerange(3, INHERITED)  # uvloop passes on the listening socket, which must close on time
+    os.closerange(
+        3, MAX_INHERITED
+    )  # uvloop passes on the listening socket, which must close on time
     for number in (signal.SIGINT, signal.SIGTERM):  # the server lets work in flight finish
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with_server, args=[int(sys.argv[1])], daemon=True).start()
@@ -58,18 +61,22 @@ def main() -> None:
 
     held = None
 
-    def model(*asked: Any) -> Any:
+    def model(name: str, version: int | None) -> Any:
         nonlocal held
-        send("model", asked)
-        if isinstance(found := _receive(sys.stdin.buffer), FitlineError):
+        send("model", (name, version))
+        found = _receive()
+        if isinstance(found, FitlineError):
             raise found
         held = found or held  # the server does not send the same one twice
         return held
 
-    settings = _receive(sys.stdin.buffer)
-    context = Context(settings, Store(settings.store), lambda *news: send("progress", news), model)
+    def progress(stage: str, share: float) -> None:
+        send("progress", (stage, share))
+
+    settings = _receive()
+    context = Context(settings, Store(settings.store), progress, model)
     while True:
-        task, args, kwargs = _receive(sys.stdin.buffer)
+        task, args, kwargs = _receive()
         try:
             with scratch_space():
                 send("result", task(context, *args, **kwargs))

@@ -7,6 +7,8 @@ import zlib
 from contextlib import suppress
 from typing import Any, NoReturn
 
+import numpy as np
+
 from ..errors import FitlineError
 
 FORMAT = 2
@@ -21,9 +23,24 @@ class _DataOnly(pickle.Unpickler):
         raise pickle.UnpicklingError("a model file holds plain data only")
 
 
+class _Reader(io.BytesIO):
+    """The unpickler takes long bytes through `readinto`. numpy copies them without the GIL, so
+    that a large model, loaded in a thread, does not stop a server's event loop."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._data = np.frombuffer(data, np.uint8)
+
+    def readinto(self, buffer: Any) -> int:
+        part = self._data[self.tell() :][: len(buffer)]
+        np.frombuffer(buffer, np.uint8)[: len(part)] = part
+        self.seek(len(part), io.SEEK_CUR)
+        return len(part)
+
+
 def load_plain(data: bytes) -> Any:
     """Unpickle builtins, and nothing else."""
-    return _DataOnly(io.BytesIO(data)).load()
+    return _DataOnly(_Reader(data)).load()
 
 
 def encode(document: Document) -> bytes:

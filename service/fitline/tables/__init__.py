@@ -5,6 +5,7 @@ which answers JSON stays light.
 """
 
 from .files.handles import File, LocalFile
+from .files.packing import WINDOW_BITS
 from .files.paths import as_stream, is_file
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
@@ -23,6 +24,7 @@ from .writing import free_name, kept_first, kept_values, write_arrow, write_csv
 
 __all__ = [
     "TRUTHS",
+    "WINDOW_BITS",
     "Batch",
     "Column",
     "Conventions",

@@ -13,6 +13,7 @@ from ..errors import FitlineError
 from ..limits import MIB, Limits
 from .files.handles import File, LocalFile, MemoryFile, read, spool
 from .files.multipart import read_form
+from .files.packing import decompress
 from .files.paths import as_stream, is_file
 from .formats.frames import Frame, Names, frame_source, standardise
 from .formats.json_syntax import has_long_integers
@@ -31,6 +32,14 @@ class Upload:
     body: bytes | Path
     content_type: str = ""
     scratch: Path | None = None
+    encoding: str = ""  # gzip or deflate, if the body as a whole is compressed
+
+    def content(self, limits: Limits, limit: str = "max_unpacked_bytes") -> File:
+        """The body, decompressed within this limit."""
+        file: File = MemoryFile(self.body) if isinstance(self.body, bytes) else _Body(self.body)
+        if self.encoding:
+            return spool(decompress(file, self.encoding, limits, limit), self.scratch)
+        return file
 
 
 @dataclass(slots=True)
@@ -73,8 +82,7 @@ class Payload:
 
 
 def unpack(upload: Upload, limits: Limits) -> Payload:
-    body, scratch, content_type = upload.body, upload.scratch, upload.content_type
-    file: File = MemoryFile(body) if isinstance(body, bytes) else _Body(body)
+    file, scratch, content_type = upload.content(limits), upload.scratch, upload.content_type
     options: dict[str, Any] = {}
     if content_type[:19].lower() == "multipart/form-data":
         file, options = read_form(file, content_type, scratch)

@@ -1,32 +1,26 @@
 """Routes that say how good a stored model is."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
-from starlette.responses import PlainTextResponse
 
 from ... import replies
-from ...display import as_text
 from ...model.evaluate import training_errors
-from ...options import CurveOptions, EffectOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
+from ...options import CurveOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
 from ...runtime import tasks
-from ...runtime.context import Context
+from ...runtime.rendering import JSON, TEXT, Replying
 from ..messages import options_of, respond
+from ..negotiation import preferred
+from ..offloading import offload
 from ..openapi import operation
-from ..receiving import header
 from ..service import service_of
 
 router = APIRouter(tags=["Inspect"])
-R = TypeVar("R")
 
 
-async def _compute(
-    request: Request, task: Callable[[Context, OptionsT], R], schema: type[OptionsT]
-) -> R:
-    asked, scorers = options_of(request, schema), service_of(request).scorers
-    with scorers.place():
-        return await scorers.run(task, asked)
+async def _curve(request: Request, task: Replying[OptionsT], schema: type[OptionsT]) -> Response:
+    """A curve fits many models or takes many steps, so it counts as heavy for any model."""
+    return await offload(request, service_of(request).heavy, task, options_of(request, schema))
 
 
 @router.get("/evaluate", **operation(Pinned, replies.Evaluation))
@@ -40,45 +34,37 @@ async def evaluate(request: Request) -> Response:
 @router.get("/summary", **operation(SummaryOptions, replies.Statistics, also=("text/plain",)))
 async def summary(request: Request) -> Response:
     """Coefficients with standard errors and tests, and the likelihood."""
-    statistics = await _compute(request, tasks.statistics, SummaryOptions)
-    if header(request, b"accept").startswith("text/plain"):
-        return PlainTextResponse(
-            as_text(statistics) + "\n", headers={"X-Content-Type-Options": "nosniff"}
-        )
-    return respond(statistics)
-
-
-@router.get("/effects", **operation(EffectOptions, replies.Effects))
-async def effects(request: Request) -> Response:
-    """What drives the prediction: the shape of each feature's effect, and of each pair's."""
-    return respond(await _compute(request, tasks.effects, EffectOptions))
+    service, asked = service_of(request), options_of(request, SummaryOptions)
+    model = await service.models.get(asked.model, asked.version)
+    task = partial(tasks.statistics, media=preferred(request, (JSON, TEXT)))
+    return await offload(request, service.pool_for(model.workload.analysing()), task, asked)
 
 
 @router.get("/cost-curve", **operation(CurveOptions, replies.CostCurve))
 async def cost_curve(request: Request) -> Response:
     """The cost at each step of gradient descent: the training's own, or a replay."""
-    return respond(await _compute(request, tasks.cost_curve, CurveOptions))
+    return await _curve(request, tasks.cost_curve, CurveOptions)
 
 
 @router.get("/cost-surface", **operation(SurfaceOptions, replies.CostSurface | replies.Cost))
 async def cost_surface(request: Request) -> Response:
     """The cost over two terms' weights with the descent's path, or the cost at `theta`."""
-    return respond(await _compute(request, tasks.cost_surface, SurfaceOptions))
+    return await _curve(request, tasks.cost_surface, SurfaceOptions)
 
 
 @router.get("/degree-curve", **operation(Pinned, replies.DegreeCurve))
 async def degree_curve(request: Request) -> Response:
     """Error against polynomial degree."""
-    return respond(await _compute(request, tasks.degree_curve, Pinned))
+    return await _curve(request, tasks.degree_curve, Pinned)
 
 
 @router.get("/penalty-curve", **operation(Pinned, replies.PenaltyCurve))
 async def penalty_curve(request: Request) -> Response:
     """Error and coefficients against the penalty."""
-    return respond(await _compute(request, tasks.penalty_curve, Pinned))
+    return await _curve(request, tasks.penalty_curve, Pinned)
 
 
 @router.get("/learning-curve", **operation(Pinned, replies.LearningCurve))
 async def learning_curve(request: Request) -> Response:
     """Error against the number of training rows."""
-    return respond(await _compute(request, tasks.learning_curve, Pinned))
+    return await _curve(request, tasks.learning_curve, Pinned)

@@ -10,8 +10,9 @@ from ...errors import FitlineError
 from ...options import Options
 from ...replies import Job
 from ...runtime.ledger import Record
+from ...runtime.rendering import JSON
 from ..background import TICK_SECONDS
-from ..messages import JSON, options_of
+from ..messages import options_of
 from ..openapi import operation
 from ..problems import describe
 from ..service import service_of

@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from ...errors import FitlineError
 from ...options import Deletion, Lookup, Named, Options, Page, Promotion, parse
 from ...replies import Entry, History, Identity, Listed, Listing, Trained
+from ...runtime.rendering import JSON
 from ...store import Store, damaged_index
-from ..messages import JSON, options_of, query_of, respond
+from ..messages import options_of, query_of, respond
 from ..openapi import operation
 from ..receiving import Body
 from ..service import service_of

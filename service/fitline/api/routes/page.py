@@ -9,9 +9,9 @@ from starlette.staticfiles import StaticFiles
 
 from ...options import PreviewOptions, check_names
 from ...replies import Preview
-from ...runtime import tasks
-from ...runtime.context import Post
-from ..messages import query_of, respond
+from ...runtime import budget, tasks
+from ..messages import query_of
+from ..offloading import offload_table
 from ..openapi import HOUSES, operation, table_body
 from ..receiving import Body
 from ..service import service_of
@@ -46,8 +46,7 @@ def web_file(request: Request, name: str) -> Response:
 @router.post("/preview", tags=["Train"], **operation(PreviewOptions, Preview, table_body(HOUSES)))
 async def preview(request: Request) -> Response:
     """Say how a table would be read for training. Nothing is stored."""
-    scorers, query = service_of(request).scorers, query_of(request)
-    check_names(PreviewOptions, (name for name, _ in query))
-    with scorers.place():
-        async with (await Body(request).read_start()).spool() as upload:
-            return respond(await scorers.run(tasks.preview, Post(query, upload)))
+    check_names(PreviewOptions, (name for name, _ in query_of(request)))
+    body = await Body(request).read_start()
+    seconds = budget.reading(body.start) if body.is_small_text else budget.UNKNOWN
+    return await offload_table(request, service_of(request).pool_for(seconds), tasks.preview, body)

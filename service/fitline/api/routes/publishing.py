@@ -66,7 +66,8 @@ async def _run(request: Request, task: Training, schema: type[Options]) -> Respo
     async with AsyncExitStack() as held:
         held.enter_context(service.trainers.place())
         try:
-            upload = await held.enter_async_context((await Body(request).read_start()).spool())
+            body = await Body(request).read_start()
+            upload = await held.enter_async_context(body.spool(on_disk=not body.is_small_text))
         except ClientDisconnect:
             if reserved:
                 await service.jobs.abandon(reserved)
@@ -74,7 +75,7 @@ async def _run(request: Request, task: Training, schema: type[Options]) -> Respo
         if service.settings.data_root and not upload.scratch:  # a small body may name a `source`
             upload = replace(upload, scratch=await held.enter_async_context(scratch_folder()))
         if as_job:
-            record = await service.jobs.start(task, Post(query, upload), held, reserved)
+            record = await service.jobs.start(task, Post(query, upload), held, reserved, request)
             headers = {"Location": f"/jobs/{record.id}", "Preference-Applied": "respond-async"}
             return job_reply(record, 202, headers)
         trained = await service.trainers.run(task, Post(query, upload))

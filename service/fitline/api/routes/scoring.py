@@ -1,57 +1,71 @@
 """Routes that put a posted table to a model."""
 
-import re
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from starlette.responses import FileResponse
-from starlette.types import Receive, Scope, Send
 
-from ...model.predict import answer, is_quick, reply
-from ...options import EvaluateOptions, Options, PredictOptions, ResidualOptions, check_names, parse
-from ...replies import DegreeCurve, Drift, Predictions, Reply, Residuals, TableScore
-from ...runtime import streaming, tasks
-from ...runtime.context import Context, Post
+from ...errors import FitlineError
+from ...model.predict import answer, reply
+from ...options import EvaluateOptions, Pinned, PredictOptions, ResidualOptions, check_names, parse
+from ...replies import DegreeCurve, Drift, Predictions, Residuals, TableScore
+from ...runtime import budget, streaming, tasks
+from ...runtime.context import Post
+from ...runtime.rendering import ARROW, CSV, JSON, Replying
 from ...tables import Upload, unpack
-from ..messages import ARROW, CSV, JSON, JsonBytes, pairs, query_of, respond
+from ..messages import JsonBytes, pairs, query_of
+from ..negotiation import preferred
+from ..offloading import offload_table
 from ..openapi import HOUSES, operation, table_body
-from ..receiving import Body, header
-from ..service import service_of
+from ..receiving import Body
+from ..service import Service, service_of
 
 router = APIRouter(tags=["Use"])
-_FORMS = {JSON: "json", CSV: "csv", ARROW: "arrow"}
-_OFFER = re.compile(r"([^\s,;]+)(?:[^,]*?;\s*q=(\d(?:\.\d*)?))?[^,]*")
-MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill a cache
-_HEADERS = {"model": "X-Model", "version": "X-Model-Version", "notes": "X-Table-Notes"}
+MAX_CACHED = 500  # bytes of options; anything longer is rare, and would fill the cache
+_FORMS = (JSON, CSV, ARROW)
 _NEW_HOUSE = table_body([{"area": 80, "city": "Oslo"}])
 
 
 @router.post("/predict", **operation(PredictOptions, Predictions, _NEW_HOUSE, also=(CSV, ARROW)))
 async def predict(request: Request) -> Response:
     """Predict the target of each row."""
-    service, body = service_of(request), await Body(request).read_start()
-    media = _preferred(header(request, b"accept"))
-    if media == JSON and body.complete and body.format == "json":
-        payload = unpack(Upload(body.start, body.content_type), service.settings)
-        options, reads_plainly = _options(request, payload.options)
-        model = await service.models.get(options.model, options.version)
-        batch = payload.plain(model.schema) if reads_plainly else None
-        if batch and is_quick(model, batch, options):
-            result = reply(model, answer(model, batch, options), options)
-            return JsonBytes(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
-    async with AsyncExitStack() as stack:
-        post = await stack.enter_async_context(_posted(request, body, PredictOptions))
-        pool = service.scorers if post.upload.scratch else service.light
-        about, content = await pool.run(streaming.predict, post, _FORMS[media])
-        headers = {_HEADERS[key]: value for key, value in about.items() if value}
-        if isinstance(content, Path):
-            return _Spooled(content, headers, media, stack.pop_all())
-    return Response(content, 200, headers, media)
+    service = service_of(request)
+    body = await Body(request).read_start()
+    media = preferred(request, _FORMS)
+    seconds = budget.UNKNOWN
+    if media == JSON and body.complete and body.is_json:
+        seconds = budget.reading(body.start)
+    if seconds <= budget.LOOP_SECONDS:
+        answered = await _predict_here(request, service, body, seconds)
+        if isinstance(answered, Response):
+            return answered
+        seconds = answered
+    else:
+        seconds = await _estimate(request, body, PredictOptions)
+    task = partial(streaming.predict, media=media)
+    return await offload_table(request, service.pool_for(seconds), task, body)
+
+
+async def _predict_here(
+    request: Request, service: Service, body: Body, seconds: float
+) -> Response | float:
+    """The reply, if the event loop can afford it, or else the estimate for a worker."""
+    payload = unpack(Upload(body.start, body.content_type), service.settings)
+    options, reads_plainly = _options(request, payload.options)
+    model = await service.models.get(options.model, options.version)
+    batch = None
+    if reads_plainly and seconds + model.workload.overhead <= budget.LOOP_SECONDS:
+        batch = payload.plain(model.schema)
+    if batch is None:
+        return budget.answering_unread(model, body.start, options.detailed)
+    seconds += budget.answering(model, batch, options)
+    if seconds > budget.LOOP_SECONDS:
+        return seconds
+    if options.detailed:
+        await service.models.warm_up_details(model)
+    result = reply(model, answer(model, batch, options), options)
+    return JsonBytes(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 @router.post("/evaluate", **operation(EvaluateOptions, TableScore, table_body(HOUSES)))
@@ -75,61 +89,44 @@ async def drift(request: Request) -> Response:
 @router.post("/degree-curve", **operation(EvaluateOptions, DegreeCurve, table_body(HOUSES)))
 async def higher_degrees(request: Request) -> Response:
     """Error against degree, past the model's own, on a labelled table. Nothing is stored."""
-    trainers = service_of(request).trainers
-    with trainers.place():
-        async with (await Body(request).read_start()).spool() as upload:
-            return respond(
-                await trainers.run(tasks.higher_degrees, Post(query_of(request), upload))
-            )
+    body = await Body(request).read_start()
+    return await offload_table(request, service_of(request).trainers, tasks.higher_degrees, body)
 
 
-async def _score(
-    request: Request, task: Callable[[Context, Post], Reply], schema: type[Options]
-) -> Response:
-    async with _posted(request, await Body(request).read_start(), schema) as post:
-        return respond(await service_of(request).scorers.run(task, post))
+async def _score(request: Request, task: Replying[Post], schema: type[Pinned]) -> Response:
+    body = await Body(request).read_start()
+    seconds = await _estimate(request, body, schema)
+    return await offload_table(request, service_of(request).pool_for(seconds), task, body)
 
 
-@asynccontextmanager
-async def _posted(request: Request, body: Body, schema: type[Options]) -> AsyncIterator[Post]:
-    query = query_of(request)
-    check_names(schema, (name for name, _ in query))
-    with service_of(request).scorers.place():
-        async with body.spool() as upload:
-            yield Post(query, upload)
+async def _estimate(request: Request, body: Body, schema: type[Pinned]) -> float:
+    """The seconds for a table that a worker will read, and for the model that the query names."""
+    query = dict(query_of(request))
+    check_names(schema, query)
+    if not body.is_small_text:
+        return budget.UNKNOWN
+    try:
+        pinned = parse(Pinned, [(key, query[key]) for key in Pinned.model_fields if key in query])
+        model = await service_of(request).models.get(pinned.model, pinned.version)
+    except FitlineError as error:
+        if error.code == "store_unavailable":
+            raise
+        return budget.reading(body.start)  # the body may name another model; the worker will see
+    detailed = schema is not PredictOptions or "interval" in query or "explain" in query
+    return budget.answering_unread(model, body.start, detailed)
 
 
-class _Spooled(FileResponse):
-    """A reply in a scratch folder, which goes once the reply is sent or the client has left."""
-
-    chunk_size = 2**20
-
-    def __init__(self, path: Path, headers: dict[str, str], media: str, rest: AsyncExitStack):
-        super().__init__(path, 200, headers, media)
-        self._rest = rest
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._rest:
-            await super().__call__(scope, receive, send)
-
-
-@lru_cache(maxsize=64)
-def _preferred(accept: str) -> str:
-    """Of our media types, the first that has the highest quality."""
-    offers = _OFFER.findall(accept[:MAX_CACHED].lower())
-    ours = [(media, float(quality or 1)) for media, quality in offers if media in _FORMS]
-    return str(max([*ours, (JSON, 1e-9)], key=lambda offer: offer[1])[0])
-
-
-def _options(request: Request, body: dict[str, Any]) -> tuple[PredictOptions, bool]:
-    """The same few requests come again and again, and validation costs as much as predicting."""
-    query, key = request.scope["query_string"], orjson.dumps(body, default=repr) if body else b"{}"
-    return (_validated if len(query) + len(key) <= MAX_CACHED else _validated.__wrapped__)(
-        query, key
-    )
+def _options(request: Request, in_body: dict[str, Any]) -> tuple[PredictOptions, bool]:
+    """The options, and whether they leave the table to be read plainly. They are cached, since
+    the same few come again and again, and validation costs as much as predicting."""
+    query = request.scope["query_string"]
+    key = orjson.dumps(in_body, default=repr) if in_body else b"{}"
+    if len(query) + len(key) > MAX_CACHED:
+        return _validated.__wrapped__(query, key)
+    return _validated(query, key)
 
 
 @lru_cache(maxsize=1024)
-def _validated(query: bytes, body: bytes) -> tuple[PredictOptions, bool]:
-    options = parse(PredictOptions, pairs(query), orjson.loads(body))
+def _validated(query: bytes, in_body: bytes) -> tuple[PredictOptions, bool]:
+    options = parse(PredictOptions, pairs(query), orjson.loads(in_body))
     return options, options.reads_plainly

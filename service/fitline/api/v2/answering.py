@@ -1,68 +1,76 @@
 """Predictions for the Open Inference Protocol: tensors in, tensors out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
 
+from ...arrays import Array
 from ...errors import FitlineError
 from ...limits import Limits
 from ...model.fitted import ServedModel
-from ...model.predict import answer, is_quick, reply
-from ...options import Pinned, PredictOptions, parse
-from ...runtime.context import Context
+from ...model.predict import answer, reply
+from ...options import Pinned, PredictOptions, Query, parse
+from ...runtime import budget
+from ...runtime.context import Context, Post
+from ...runtime.rendering import BINARY, JSON, Content
 from ...tables import Batch, Payload, fold, from_columns, quote
 from .tensors import Inference, Tensor, read_inference
 
 OUTPUT = "predict"  # as MLServer calls it
-QUICK_CELLS = 20_000  # that are not plain floats: each may need to be read on its own
+JSON_LENGTH = "inference-header-content-length"
 _PARAMETERS = PredictOptions.model_fields.keys() - Pinned.model_fields.keys()
-Answered = tuple[bytes, list[bytes]]  # the JSON, and the raw tensors that follow it
 
 
-@dataclass(frozen=True)
-class Call:
-    model: ServedModel
-    query: Sequence[tuple[str, str]]
-    body: bytes
-    json_length: str
+def infer(context: Context, post: Post, pinned: Pinned, json_length: str) -> Content:
+    """The task for a request that is too much work for the event loop."""
+    model = context.model(pinned.model, pinned.version)
+    with post.upload.content(context.settings, "max_json_bytes").open() as file:
+        request = read_inference(file.read(), json_length, context.settings)
+    options = options_for(model, request, post.query)
+    batch = to_batch(model, request.inputs, options, context.settings)
+    return answer_batch(model, request, batch, options)
 
 
-def infer(context: Context, call: Call) -> Answered:
-    request, options = _open(call, context.settings)
-    batch = _batch(call.model, request.inputs, options, context.settings)
-    return _respond(call.model, request, batch, options)
-
-
-def infer_quickly(call: Call, limits: Limits) -> Answered | None:
-    """The same answer, unless it is too much work for a serving process."""
-    request, options = _open(call, limits)
-    if sum(len(t.values) for t in request.inputs if type(t.values) is list) > QUICK_CELLS:
-        return None
-    batch = _batch(call.model, request.inputs, options, limits)
-    quick = is_quick(call.model, batch, options)
-    return _respond(call.model, request, batch, options) if quick else None
-
-
-def _open(call: Call, limits: Limits) -> tuple[Inference, PredictOptions]:
+def options_for(model: ServedModel, request: Inference, query: Query) -> PredictOptions:
     """Clients and gateways add parameters of their own, so those that are not ours pass."""
-    request = read_inference(call.body, call.json_length, limits)
     ours = {key: value for key, value in request.parameters.items() if key in _PARAMETERS}
-    return request, parse(PredictOptions, call.query, ours | call.model.identity)
+    return parse(PredictOptions, query, ours | model.identity)
 
 
-def _batch(
+def parsing(body: bytes, json_length: str) -> float:
+    """The seconds that `read_inference` may take."""
+    seconds = budget.reading(body) + budget.count(body, "{") * budget.SPELLING
+    if json_length and b'"BYTES"' in body:  # raw texts are taken one by one, of 4 bytes or more
+        seconds += len(body) / 4 * 2 * budget.CONTAINER
+    return seconds
+
+
+def converting(inputs: list[Tensor]) -> float:
+    """The seconds that `to_batch` may take."""
+    seconds = len(inputs) * budget.COLUMN
+    for tensor in inputs:
+        if isinstance(tensor.values, list):
+            seconds += len(tensor.values) * budget.CONTAINER + tensor.width * budget.COLUMN
+            if seconds <= budget.LOOP_SECONDS:
+                texts = {value for value in tensor.values if type(value) is str}
+                seconds += len(texts) * budget.SPELLING
+    return seconds
+
+
+def to_batch(
     model: ServedModel, inputs: list[Tensor], options: PredictOptions, limits: Limits
 ) -> Batch:
     if options.keep:
         detail = "The inference protocol returns no inputs. Leave out 'keep', or use /predict."
         raise FitlineError("unused_option", detail, option="keep")
-    first, names = inputs[0], (fold(column.name) for column in model.variables.features)
+    first = inputs[0]
+    names = map(fold, model.variables.names)
     if len(inputs) == 1 and (first.width > 1 or fold(first.name) not in names):
         payload = Payload({}, limits, None, _rows(first))
-        if options.reads_plainly and (batch := payload.plain(model.schema)):
+        batch = payload.plain(model.schema) if options.reads_plainly else None
+        if batch:
             return batch
         table = payload.table(options)
     else:
@@ -82,32 +90,52 @@ def _rows(tensor: Tensor) -> Any:
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
-def _respond(
+def answer_batch(
     model: ServedModel, request: Inference, batch: Batch, options: PredictOptions
-) -> Answered:
+) -> Content:
+    """The reply: JSON, and after it any tensors that were asked for as raw bytes."""
     result = answer(model, batch, options)
-    body = reply(model, result, options)
-    tensors = {OUTPUT if k == "predictions" else k: v for k, v in result.columns.items()}
-    tensors |= {f"{name} contribution": values for name, values in result.contributions.items()}
+    tensors = {OUTPUT: result.columns["predictions"]} | result.columns
+    del tensors["predictions"]
+    for name, values in result.contributions.items():
+        tensors[f"{name} contribution"] = values
+    outputs, raw = _outputs(request, tensors)
+    document: dict[str, Any] = {"model_name": model.name, "model_version": str(model.version)}
+    if request.id:
+        document["id"] = request.id
+    document["parameters"] = _parameters(reply(model, result, options))
+    document["outputs"] = outputs
+    text = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+    if raw:
+        return Content([text, *raw], BINARY, {JSON_LENGTH: str(len(text))})
+    return Content([text], JSON)
+
+
+def _outputs(
+    request: Inference, tensors: dict[str, Array]
+) -> tuple[list[dict[str, Any]], list[bytes]]:
     outputs, raw = [], []
-    for name, wishes in (request.outputs or {name: {} for name in tensors}).items():
-        if (values := tensors.get(name)) is None:
+    for name in request.outputs or tensors:
+        if name not in tensors:
             detail = f"There is no output {quote(name)}. Ask for {', '.join(map(quote, tensors))}."
             raise FitlineError("unknown_output", detail)
+        values = tensors[name]
         output: dict[str, Any] = {"name": name, "shape": [len(values), 1], "datatype": "FP64"}
-        if wishes.get("binary_data", request.parameters.get("binary_data_output")):
+        parameters = request.outputs.get(name, {})
+        if parameters.get("binary_data", request.parameters.get("binary_data_output")):
             raw.append(values.astype("<f8").tobytes())
-            outputs.append(output | {"parameters": {"binary_data_size": len(raw[-1])}})
+            output["parameters"] = {"binary_data_size": len(raw[-1])}
         else:
-            outputs.append(output | {"data": values})
-    parameters = {key: body[key] for key in body.keys() & {"interval_method", "baseline"}}
+            output["data"] = values
+        outputs.append(output)
+    return outputs, raw
+
+
+def _parameters(body: dict[str, Any]) -> dict[str, Any]:
+    """What /predict's reply has beside its lists."""
+    parameters: dict[str, Any] = {
+        key: body[key] for key in ("interval_method", "baseline") if key in body
+    }
     if body["notes"]:  # as text, since the protocol allows only scalars here
         parameters["notes"] = orjson.dumps(body["notes"]).decode()
-    document = {
-        "model_name": model.name,
-        "model_version": str(model.version),
-        **({"id": request.id} if request.id else {}),
-        "parameters": parameters,
-        "outputs": outputs,
-    }
-    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY), raw
+    return parameters

@@ -46,8 +46,9 @@ class Inference:
 def read_inference(body: bytes, json_length: str, limits: Limits) -> Inference:
     if json_length and not (json_length.isdecimal() and float(json_length) <= len(body)):
         raise _invalid("Inference-Header-Content-Length must be the length of the body's JSON.")
-    cut = int(float(json_length or len(body)))
-    document, raw = _parse(body[:cut], limits), io.BytesIO(body[cut:])
+    json_end = int(float(json_length or len(body)))  # int() alone refuses a very long number
+    document = _parse(body[:json_end], limits)
+    raw = io.BytesIO(body[json_end:])
     inputs = [_tensor(each, raw) for each in _field(document, "inputs", list)]
     if raw.read(1):
         raise _invalid("The body has more bytes than its inputs' binary_data_size add up to.")
@@ -64,12 +65,13 @@ def read_inference(body: bytes, json_length: str, limits: Limits) -> Inference:
 def _parse(text: bytes, limits: Limits) -> Any:
     """Flat floats go straight into arrays. The general parser takes the rest, and any errors."""
     try:
-        root: Any = (_PARSER if len(text) <= MIB else simdjson.Parser()).parse(text)
+        parser = _PARSER if len(text) <= MIB else simdjson.Parser()
+        root: Any = parser.parse(text)
         # as_buffer would flatten ragged data, so each bracket must be a shape's, a tensor's data's,
         # or that of the inputs or the outputs.
         flat = text.count(b"[") == 2 * len(root["inputs"]) + 1 + ("outputs" in root)
-        inputs = [_others(each, "data") | {"data": _data(each, flat)} for each in root["inputs"]]
-        return _others(root, "inputs") | {"inputs": inputs}
+        inputs = [_without(each, "data") | {"data": _data(each, flat)} for each in root["inputs"]]
+        return _without(root, "inputs") | {"inputs": inputs}
     except (ValueError, TypeError, LookupError, RuntimeError, AttributeError, OverflowError):
         return parse(text, limits)
 
@@ -81,12 +83,15 @@ def _data(tensor: Any, flat: bool) -> Any:
     return data.as_list()
 
 
-def _others(node: Any, but: str) -> dict[str, Any]:
-    values = {key: node[key] for key in node if key != but}
+def _without(node: Any, left_out: str) -> dict[str, Any]:
+    """A parsed object as a dict, without one of its keys."""
+    values = {key: node[key] for key in node if key != left_out}
     if len(values) + 1 != len(node):
         raise KeyError("a key is repeated")
-    nested = (simdjson.Array, simdjson.Object)
-    return {k: orjson.loads(v.mini) if isinstance(v, nested) else v for k, v in values.items()}
+    for key, value in values.items():
+        if isinstance(value, simdjson.Array | simdjson.Object):
+            values[key] = orjson.loads(value.mini)
+    return values
 
 
 def _tensor(given: Any, raw: io.BytesIO) -> Tensor:
@@ -96,7 +101,8 @@ def _tensor(given: Any, raw: io.BytesIO) -> Tensor:
         raise _invalid(f"The shape of {quote(name)} must be [rows] or [rows, columns].")
     if datatype not in _DATATYPES:
         raise _invalid(f"The datatype of {quote(name)} must be one of {', '.join(_DATATYPES)}.")
-    if (content_type := parameters.get("content_type")) not in _CONTENT_TYPES:
+    content_type = parameters.get("content_type")
+    if content_type not in _CONTENT_TYPES:
         raise _invalid(f"The content_type of {quote(name)} is not read. Send numbers or text.")
     try:
         if "binary_data_size" in parameters:
@@ -127,23 +133,28 @@ def _from_json(data: Any, shape: list[int]) -> Any:
 def _from_bytes(data: bytes, datatype: str) -> Any:
     if datatype != "BYTES":
         array = np.frombuffer(data, _DATATYPES[datatype])
-        # Integers stay whole, since a long one may be a category's code.
-        return array.astype(np.float64, copy=False) if "FP" in datatype else array.tolist()
+        if "FP" in datatype:
+            return array.astype(np.float64, copy=False)
+        return array.tolist()  # integers stay whole, since a long one may be a category's code
     stream, texts = io.BytesIO(data), []
     while stream.tell() < len(data):
-        texts.append(_take(stream, int.from_bytes(_take(stream, 4), "little")).decode())
+        length = int.from_bytes(_take(stream, 4), "little")
+        texts.append(_take(stream, length).decode())
     return texts
 
 
 def _take(stream: io.BytesIO, size: int) -> bytes:
-    if len(data := stream.read(size)) != size:
+    data = stream.read(size)
+    if len(data) != size:
         raise ValueError
     return data
 
 
 def _field(holder: Any, key: str, kind: type, default: Any = None) -> Any:
     value = holder.get(key) if type(holder) is dict else None
-    if not isinstance(value := default if value is None else value, kind):
+    if value is None:
+        value = default
+    if not isinstance(value, kind):
         example = '{"inputs": [{"name": "x", "shape": [1, 1], "datatype": "FP64", "data": [2]}]}'
         raise _invalid(f"'{key}' must be {_KINDS[kind]}, as in {example}.")
     return value

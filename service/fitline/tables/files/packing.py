@@ -13,23 +13,41 @@ from ...limits import MIB, Limits
 from ..values.notation import quote
 from .handles import File, check_size, parsing
 
+WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}  # how zlib names them
 _BOMB_BYTES, _BOMB_RATIO = 64 * MIB, 100  # no real table packs this well for this long
 _BESIDE_A_TABLE = (".txt", ".md", ".pdf", ".html", ".names", "")  # a licence, or a description
 _LISTED = 10  # members in one message
 
 
-def gunzip(file: File, limits: Limits) -> Iterator[bytes]:
-    with (
-        parsing("gzip file", zlib.error),
-        file.open() as packed,
-        gzip.GzipFile(fileobj=packed, mode="rb") as stream,
-    ):
-        while block := stream.read(MIB):
-            size = stream.tell()
+def decompress(
+    file: File, encoding: str, limits: Limits, limit: str = "max_unpacked_bytes"
+) -> Iterator[bytes]:
+    """The content of a gzip or deflate file."""
+    size = 0
+    with parsing(f"{encoding} file", zlib.error), file.open() as packed:
+        for block in _gunzip(packed) if encoding == "gzip" else _inflate(packed):
+            size += len(block)
+            expected = size
             if size > _BOMB_BYTES and size > _BOMB_RATIO * packed.tell():
-                size = size * file.size // packed.tell()  # judge the whole by its start
-            check_size(size, limits, "max_unpacked_bytes", "The gzip file's content")
+                expected = size * file.size // packed.tell()  # judge the whole by its start
+            check_size(expected, limits, limit, f"The {encoding} file's content")
             yield block
+
+
+def _gunzip(packed: IO[bytes]) -> Iterator[bytes]:
+    with gzip.GzipFile(fileobj=packed, mode="rb") as stream:
+        while block := stream.read(MIB):
+            yield block
+
+
+def _inflate(packed: IO[bytes]) -> Iterator[bytes]:
+    decompressor = zlib.decompressobj(WINDOW_BITS["deflate"])
+    while not decompressor.eof:
+        data = decompressor.unconsumed_tail or packed.read(2**16)
+        block = decompressor.decompress(data, MIB)
+        if not data and not block:
+            raise EOFError
+        yield block
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from ...errors import FitlineError
 from ...limits import MIB, Limits
 from ..files import handles
 from ..files.handles import File, read, spool
-from ..files.packing import gunzip, open_zip, unzip
+from ..files.packing import decompress, open_zip, unzip
 from ..files.text import open_text
 from ..reading import Reading
 from .ndjson import lines_source
@@ -37,8 +37,10 @@ def identify(
             raise not_read(start)
         if format not in ("gzip", "zip"):
             return file, format
-        if wrappings < _WRAPPINGS:
-            file = spool(gunzip(file, limits) if format == "gzip" else unzip(file, limits), scratch)
+        if wrappings < _WRAPPINGS and format == "gzip":
+            file = spool(decompress(file, "gzip", limits), scratch)
+        elif wrappings < _WRAPPINGS:
+            file = spool(unzip(file, limits), scratch)
     raise unread_kind("an archive inside archives")
 
 

@@ -18,7 +18,7 @@ from ..values.levels import Levels
 
 # Each date, and each spelling that is not a level's own, is read singly. More than this would
 # hold the caller up.
-_MOST_SPELLINGS = 1000
+_MOST_SPELLINGS = 2000  # in all columns together
 _FEW_LEVELS = 1000  # up to this many, a batch lists all of a category's levels
 
 
@@ -47,6 +47,7 @@ class Schema:
             for i, column in enumerate(columns)
             if column.kind == "category"
         ]
+        self._most = _MOST_SPELLINGS // max(len(self._dates) + len(self._categories), 2)
 
     def batch(self, data: Any) -> Batch | None:
         try:
@@ -76,9 +77,11 @@ class Schema:
         getter = self._by_name if named else self._by_position
         cells = list(chain.from_iterable(map(getter, data)))
         for k, column in self._dates:
-            cells[k :: self._numeric] = _days(cells[k :: self._numeric], column)
+            cells[k :: self._numeric] = _days(cells[k :: self._numeric], column, self._most)
         labels = [
-            _labels(list(map(itemgetter(column.name if named else i), data)), column, levels)
+            _labels(
+                list(map(itemgetter(column.name if named else i), data)), column, levels, self._most
+            )
             for i, column, levels in self._categories
         ]
         return Batch(self._masked(_floats(cells).reshape(len(data), self._numeric).T), labels)
@@ -107,10 +110,11 @@ class Schema:
             return None
         lists = list(self._by_name(data))
         for k, column in self._dates:
-            lists[k] = _days(lists[k], column)
+            lists[k] = _days(lists[k], column, self._most)
         numbers = _floats(list(chain.from_iterable(lists)))
         labels = [
-            _labels(data[column.name], column, levels) for _, column, levels in self._categories
+            _labels(data[column.name], column, levels, self._most)
+            for _, column, levels in self._categories
         ]
         return Batch(self._masked(numbers.reshape(self._numeric, rows)), labels)
 
@@ -132,13 +136,13 @@ def _floats(values: list[Any]) -> Floats:
     return np.array(values, np.float64)
 
 
-def _days(values: list[Any], column: Column) -> list[float]:
-    if len(values) > _MOST_SPELLINGS:
+def _days(values: list[Any], column: Column, most: int) -> list[float]:
+    if len(values) > most:
         raise ValueError
     return list(to_numbers(to_cells(values, as_text=False), column, DecimalRule())[0].tolist())
 
 
-def _labels(values: list[Any], column: Column, levels: Levels) -> Labels:
+def _labels(values: list[Any], column: Column, levels: Levels, most: int) -> Labels:
     if len(column.levels) <= _FEW_LEVELS:
         try:
             codes = np.fromiter(map(levels.codes.__getitem__, values), np.int32, len(values))
@@ -147,7 +151,7 @@ def _labels(values: list[Any], column: Column, levels: Levels) -> Labels:
             pass
     cells = to_cells(values, as_text=True)
     assert isinstance(cells, Coded)
-    if len(cells.values) > _MOST_SPELLINGS:
+    if len(cells.values) > most:
         raise ValueError
     if any(type(value) is float and abs(value) >= 2**63 for value in cells.values):
         raise ValueError  # it may be a long code that has lost its last digits

@@ -1,0 +1,72 @@
+"""Where a request's work runs. One estimate of its seconds decides, on every route.
+
+Up to LOOP_SECONDS it runs on the event loop, up to LIGHT_SECONDS in a light worker, and beyond
+that in a heavy one. The estimate is the time to read the table, plus the model's `Workload`.
+"""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from ..errors import FitlineError
+from ..model.fitted import ServedModel
+from ..model.predict import answer
+from ..options import PredictOptions
+from ..tables import Batch, Labels
+
+LOOP_SECONDS = 0.02
+LIGHT_SECONDS = 0.25
+UNKNOWN = math.inf
+
+# Seconds on one core, rounded up.
+BYTE = 2e-9
+VALUE = 60e-9  # to become a Python object, and then part of an array
+CONTAINER = 250e-9  # the same, for a list or an object
+SPELLING = 5e-6  # of a text that has to be read on its own
+COLUMN = 50e-6  # through the general reader
+SHORT_BODY = 4096  # bytes that are quick whatever they hold
+
+
+def reading(body: bytes) -> float:
+    """To parse JSON or CSV. Commas and brackets tell how many values it has, at most."""
+    if len(body) <= SHORT_BODY:
+        return len(body) * CONTAINER
+    containers = count(body, "[") + count(body, "{")
+    return len(body) * BYTE + count(body, ",") * VALUE + containers * CONTAINER
+
+
+def count(body: bytes, character: str) -> int:
+    """As `bytes.count`, which is far slower on a long body."""
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(character)))
+
+
+def answering(model: ServedModel, batch: Batch, options: PredictOptions) -> float:
+    detailed = options.detailed
+    seconds = model.workload.predicting(batch.numbers.shape[1], detailed)
+    return seconds + model.workload.estimating_gaps(batch.numbers, detailed)
+
+
+def answering_unread(model: ServedModel, body: bytes, detailed: bool) -> float:
+    """For a table that is still text, and whose rows are guessed from its commas and lines."""
+    rows = max(count(body, "\n"), count(body, ",") // max(model.workload.features, 1))
+    return reading(body) + model.workload.predicting(rows + 1, detailed)
+
+
+def warm_up(model: ServedModel, detailed: bool) -> None:
+    """Have a model derive, and import, all that its predictions on the event loop will need."""
+    _ = model.schema, model.trained
+    if model.workload.predicting(1, detailed) > LOOP_SECONDS:
+        return
+    numbers = model.predictor.fills.means[:, None].copy()
+    numbers[:1] = np.nan
+    gaps = [Labels(np.array([-1], np.int32), ()) for _ in model.variables.categories]
+    batch = Batch(numbers, gaps)
+    if model.workload.estimating_gaps(numbers, detailed) > LOOP_SECONDS:
+        numbers[:1] = model.predictor.fills.means[0]
+    trials = [PredictOptions()]
+    if detailed:
+        trials = [PredictOptions(interval=0.95), PredictOptions(explain=True)]
+    for options in trials:
+        with suppress(FitlineError):  # such as a model with too few rows for an interval
+            answer(model, batch, options)
