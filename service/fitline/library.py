@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack
 
@@ -184,11 +184,12 @@ class Model:
 def _opened(data: Any, y: Any, names: Names, limits: Limits) -> Iterator[Payload]:
     """A file's parsed pieces wait in a temporary folder. numpy is kept quiet meanwhile, since
     results are checked for overflow instead."""
-    with ExitStack() as stack, np.errstate(all="ignore"):
-        scratch = None
-        if is_file(data):
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fitline-")))
-        yield open_table(data, y, names, limits, scratch)
+    with np.errstate(all="ignore"):
+        if not is_file(data):
+            yield open_table(data, y, names, limits, None)
+            return
+        with tempfile.TemporaryDirectory(prefix="fitline-") as scratch:
+            yield open_table(data, y, names, limits, Path(scratch))
 
 
 def _parse(schema: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:

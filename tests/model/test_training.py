@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import sparse
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import OneHotEncoder
 
+import fitline
 from tests.oracles import FIVE, features, mse, scaled_terms, table
 from tests.servers import codes, noted
 
@@ -273,3 +276,23 @@ def test_values_whose_squares_overflow_are_refused(api, column):
 def test_a_constant_with_rounding_or_gaps_is_still_constant(api, k):
     model = api.train(table(100).assign(k=k), method="ridge", l2=1)
     assert model["coefficients"]["k"] == 0
+
+
+def test_two_wide_categories_agree_with_sparse_least_squares(tmp_path):
+    rng, rows = np.random.default_rng(0), 50_000
+    shop, item, x = (
+        rng.integers(300, size=rows),
+        rng.integers(220, size=rows),
+        rng.normal(size=rows),
+    )
+    y = 1000 + x + shop % 7 + item % 5 + rng.normal(size=rows)
+    frame = pd.DataFrame(
+        {"year": 2000 + x, "shop": shop, "item": item, "chain": shop // 50, "y": y}
+    )
+    model = fitline.fit(frame[:-9], categorical=["shop", "item", "chain"], group="none")
+    model.save(tmp_path / "model.joblib")
+    model = fitline.load(tmp_path / "model.joblib").update(frame[-9:])
+    design = sparse.hstack([x[:, None], OneHotEncoder().fit_transform(frame[["shop", "item"]])])
+    expected = design @ sparse.linalg.lsqr(design, y, atol=1e-15, btol=1e-15)[0]
+    assert model.predict(frame).predictions == approx(expected, abs=1e-8)
+    assert [value for name, value in model.coefficients.items() if "chain" in name] == [0] * 5

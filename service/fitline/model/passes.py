@@ -1,7 +1,7 @@
 """The passes that training makes over a table: a first look where one is needed, and summaries."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..regression.parts import Parts
 from ..regression.split import HOLD_OUT
 from ..regression.summary import Summary, merge, summarise
+from ..terms.category import Category
 from ..terms.rows import Rows
 from ..terms.term_list import TermList
 from .loading import Loaded, SplitTable
@@ -21,6 +22,8 @@ from .sample import Sample, join
 # many times as tall as they are wide, and this many rows more.
 MERGE_HEIGHT = 3
 MERGE_ROWS = 1000
+# From this many levels beside the widest category's, times the rows, Gram matrices take over.
+MANY_LEVELS, MANY_CELLS = 200, 10**7
 
 
 @dataclass
@@ -106,6 +109,9 @@ def summarise_parts(
     waiting: dict[int, list[Summary]] = defaultdict(list)
     if earlier:
         waiting |= {part: [summary] for part, summary in earlier.summaries.items()}
+        summariser = replace(summariser, gram=earlier.folds[0].is_gram)
+    elif _is_mostly_zeros(table, summariser.terms):
+        summariser = replace(summariser, gram=True)
     samples = []
     for summaries, sample in table.map("summarising", summariser):
         samples.append(sample)
@@ -116,3 +122,13 @@ def summarise_parts(
                 waiting[part] = [merge(waiting[part])]
     merged = {part: merge(waiting.pop(part)) for part in sorted(waiting)}
     return Parts(merged, table.is_ordered), join(samples)
+
+
+def _is_mostly_zeros(table: SplitTable, terms: TermList) -> bool:
+    """A factor spells out the 0/1 columns of all categories but one, and a Gram matrix those of
+    none. Higher powers need a factor's digits whatever that costs."""
+    levels = {column.name: column.levels for column in table.variables.features}
+    widths = [len(t.kept or levels[t.feature]) for t in terms.others if isinstance(t, Category)]
+    spelled_out = sum(sorted(widths)[:-1])
+    is_large = spelled_out >= MANY_LEVELS and spelled_out * table.rows >= MANY_CELLS
+    return is_large and terms.polynomial.degree == 1

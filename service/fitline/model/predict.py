@@ -155,7 +155,10 @@ def gather(
         for each in answers:
             for name, values in dataset.kept(each.start).items():
                 body["kept"][name] += kept_values(values)
-    return Predictions(**body)
+    # A million floats that are known to be floats would take longer to validate than to predict.
+    result = Predictions(**body | {"predictions": []})
+    result.predictions = body["predictions"]
+    return result
 
 
 def _listed(arrays: list[Array]) -> Any:

@@ -6,10 +6,12 @@ Any other change needs a new format number and a step in `migration.py`.
 """
 
 import pickle
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from ..arrays import Array
 from ..options import Fitting
 from ..regression.design import ModelSpec
 from ..regression.fills import Fill, Fills
@@ -119,6 +121,9 @@ def _write(value: Any) -> Any:
         return value
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Summary) and value.is_gram:
+        upper = value.matrix[np.tri(len(value.matrix), dtype=bool).T]
+        return _record(replace(value, matrix=upper))
     if isinstance(value, np.ndarray):
         # The layout is kept, since the last digit of a matrix product depends on it.
         order: Literal["C", "F"] = "C" if value.flags.c_contiguous else "F"
@@ -130,6 +135,10 @@ def _write(value: Any) -> Any:
         return {key: _write(item) for key, item in value.items()}
     if type(value) in (tuple, list):
         return value if _is_flat(value) else type(value)(map(_write, value))
+    return _record(value)
+
+
+def _record(value: Any) -> dict[str, Any]:
     kind, fields = _KINDS[type(value)]
     return {"record": kind, **{name: _write(getattr(value, name)) for name in fields}}
 
@@ -147,8 +156,17 @@ def _read(data: Any) -> Any:
         return fields
     if kind == "options":
         return Fitting(**fields)
+    if fields.get("is_gram"):
+        fields["matrix"] = _symmetric(fields["matrix"], fields["terms"].size + 1)
     cls, _ = SCHEMA[kind]
     return cls(**fields)
+
+
+def _symmetric(upper: Array, size: int) -> Array:
+    """A Gram matrix is stored as its upper triangle, row by row."""
+    matrix, is_upper = np.empty((size, size)), np.tri(size, dtype=bool).T
+    matrix[is_upper] = matrix.T[is_upper] = upper
+    return matrix
 
 
 def _is_flat(items: Any) -> bool:

@@ -61,7 +61,7 @@ class Fit:
             weights[theirs] = self.beta[ours] if change is None else change @ self.beta[ours]
         weights[0] -= other.origin
         weights[-1] = -1
-        return row_squares((other.factor @ weights).T) / other.weight
+        return other.mean_squares(weights)
 
 
 def penalised_design(summary: Summary, spec: ModelSpec) -> Design:

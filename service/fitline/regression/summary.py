@@ -23,7 +23,7 @@ BLOCK_CELLS = 2**22  # bounds the memory that the columns of one block of rows t
 class Summary:
     """Let Z = [the terms' columns | target - origin], and W hold the rows' weights. `matrix` is a
     factor of Z'WZ, which keeps all the digits that least squares needs. If `is_gram` it is Z'WZ
-    itself, which is far quicker to merge, and precise enough under a penalty.
+    itself, which is far quicker to make and to merge, and loses twice as many digits.
 
     The terms have the range and levels of these rows alone, so an outlier in the hold-out costs
     the training part no digits.
@@ -45,6 +45,8 @@ class Summary:
     @cached_property
     def weight(self) -> float:
         """The rows' total weight."""
+        if self.is_gram:
+            return float(self.matrix[0, 0])
         return float(self.factor[:, 0] @ self.factor[:, 0])
 
     @cached_property
@@ -60,6 +62,14 @@ class Summary:
     @property
     def target_variance(self) -> float:
         return float(self.variances[-1])
+
+    def mean_squares(self, weights: Array) -> Array:
+        """Over the rows, of combinations of Z's columns, (columns, k)."""
+        if self.is_gram:  # where rounding can take a perfect fit's error below zero
+            return np.asarray(
+                np.vecdot(weights, self.matrix @ weights, axis=0).clip(0) / self.weight
+            )
+        return row_squares((self.matrix @ weights).T) / self.weight
 
     def at_degree(self, degree: int) -> "Summary":
         """The same rows with the higher powers left out."""
@@ -101,7 +111,7 @@ def _stacked(summaries: Sequence[Summary], terms: TermList, origin: float) -> Ar
     top = 0
     for summary in summaries:
         bottom = top + len(summary.matrix)
-        _rewrite(summary.matrix, _change(summary, terms, origin), stack[top:bottom])
+        _add_rewritten(summary.matrix, _change(summary, terms, origin), stack[top:bottom])
         top = bottom
     return _compress(stack, _groups(terms))
 
@@ -111,10 +121,9 @@ def _added(summaries: Sequence[Summary], terms: TermList, origin: float) -> Arra
     total = np.zeros((terms.size + 1, terms.size + 1))
     for summary in summaries:
         change = _change(summary, terms, origin)
-        half, whole = np.zeros((len(summary.matrix), len(total))), np.zeros_like(total)
-        _rewrite(summary.matrix, change, half)
-        _rewrite(half.T, change, whole.T)
-        total += whole
+        half = np.zeros((len(summary.matrix), len(total)))
+        _add_rewritten(summary.matrix, change, half)
+        _add_rewritten(half.T, change, total.T)
     return total
 
 
@@ -129,11 +138,11 @@ def _change(summary: Summary, terms: TermList, origin: float) -> _Change:
     return _Change(list(terms.written_in(summary.terms)), summary.origin - origin)
 
 
-def _rewrite(matrix: Array, change: _Change, out: Array) -> None:
-    """Fill `out`, all zeros, with `matrix` in the other columns."""
+def _add_rewritten(matrix: Array, change: _Change, out: Array) -> None:
+    """Add `matrix`, in the other columns, to `out`."""
     for columns, own, block in change.blocks:
-        out[:, columns] = matrix[:, own] if block is None else matrix[:, own] @ block
-    out[:, -1] = matrix[:, -1] + change.shift * matrix[:, 0]
+        out[:, columns] += matrix[:, own] if block is None else matrix[:, own] @ block
+    out[:, -1] += matrix[:, -1] + change.shift * matrix[:, 0]
 
 
 def summarise(rows: Rows, terms: TermList, gram: bool = False) -> Summary:
