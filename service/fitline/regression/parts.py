@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from .split import HOLD_OUT
 from .summary import Summary, merge
@@ -11,12 +10,20 @@ FEWEST_ROWS = 3  # that can be cross-validated
 FEWEST_ROUNDS = 2  # whose errors have a standard error
 
 
-class Round(NamedTuple):
-    """One step of cross-validation: fit to the `rest`, and score the `fold`, which is `part`."""
+@dataclass
+class Round:
+    """One step of cross-validation: fit to the `others`, and score the `fold`, which is `part`."""
 
-    rest: Summary
+    others: list[Summary]
     fold: Summary
     part: int
+
+    def rest(self) -> Summary:
+        """The others as one. Gram matrices are large and quick to add, so their sum is not kept."""
+        merged = merge(self.others)
+        if not merged.is_gram:
+            self.others = [merged]
+        return merged
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Parts:
         rounds = []
         for i in range(first, len(folds)):
             rest = folds[:i] if self.ordered else folds[:i] + folds[i + 1 :]
-            rounds.append(Round(merge(rest), folds[i], self._fold_numbers[i]))
+            rounds.append(Round(rest, folds[i], self._fold_numbers[i]))
         return rounds
 
     @property

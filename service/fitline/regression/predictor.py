@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Index, Mask
 from ..terms.encoding import Encoder
 from ..terms.factor import Factor
-from ..terms.formula import Formula, Levels, entries
+from ..terms.formula import Levels
 from ..terms.gap import Gap
 from ..terms.grids import Location
 from ..terms.log import Log
@@ -113,8 +113,8 @@ class Predictor:
         result = Prediction(self.transform.mean(fitted), fitted, doubts)
         if interval:
             result.guessed = self._variance_of_estimates(rows, estimates, fitted)
-        if location and (interval or self._any_doubtful(location)):
-            self._doubt_levels(rows, result)
+        if location:
+            self._doubt_levels(rows, location, result)
         if interval or explain or self.dependents:
             encoded = self._encoder(rows)
             if self.dependents:
@@ -167,21 +167,24 @@ class Predictor:
         copies.numbers[features] += pushes.T.repeat(len(at), axis=1)
         return self.function(copies).reshape(len(pushes), len(at))
 
-    def _any_doubtful(self, location: Location) -> bool:
-        return bool(np.count_nonzero(location.cell >= self._first_doubtful))
-
-    def _doubt_levels(self, rows: Rows, result: Prediction) -> None:
+    def _doubt_levels(self, rows: Rows, location: Location, result: Prediction) -> None:
         """An unseen level widens an interval by the variance of the levels' effects."""
-        for term, formula, effects in self._factors:
-            (entry,) = entries(formula, rows, averages=True)
-            averaged = entry.column == term.size
-            gap = np.zeros(len(rows), bool)
+        doubtful = location.cell >= self._first_doubtful
+        if not np.count_nonzero(doubtful):
+            return
+        for place in np.flatnonzero(doubtful.any(axis=1)).tolist():
+            if place not in self._factors:  # an axis of a product alone
+                continue
+            term, variance = self._factors[place]
+            averaged = location.cell[place] == term.size
+            unseen, gap = averaged, np.zeros(0, bool)
             if term.feature in rows.labels:
                 gap = rows.labels[term.feature].codes < 0
-            _report(result.doubts, "unseen", (averaged & ~gap)[None], term.features)
-            _report(result.doubts, "gap", gap[None], term.features)
+                unseen = averaged & ~gap
+            _add(result.doubts, "unseen", term.feature, unseen.nonzero()[0])
+            _add(result.doubts, "gap", term.feature, gap.nonzero()[0])
             if result.guessed is not None:
-                result.guessed += averaged * (term.shares @ (effects - term.shares @ effects) ** 2)
+                result.guessed += averaged * variance
 
     def _doubt_leverage(self, rows: Rows, powers: Array, result: Prediction) -> None:
         """Leverage costs columns^2 a row, so it is worked out only where a bound leaves it open."""
@@ -196,13 +199,15 @@ class Predictor:
         _report(result.doubts, "leverage", (leverage > limit)[None], [None])
 
     @cached_property
-    def _factors(self) -> list[tuple[Factor, Formula, Array]]:
-        """Each factor, its formula, and its levels' effects."""
-        return [
-            (term, term.formula(), self.beta[columns])
-            for term, columns in self.terms
-            if isinstance(term, Factor)
-        ]
+    def _factors(self) -> dict[int, tuple[Factor, float]]:
+        """By the place of its axis, each factor and the variance of its levels' effects."""
+        assert self.function.grids
+        factors = {}
+        for place, (term, columns) in zip(self.function.grids.first_axes, self.terms, strict=True):
+            if isinstance(term, Factor):
+                effects = self.beta[columns] - term.shares @ self.beta[columns]
+                factors[place] = term, float(term.shares @ effects**2)
+        return factors
 
     @cached_property
     def _first_doubtful(self) -> Index:
@@ -262,7 +267,12 @@ def _squares(matrix: Array) -> Array:
 def _report(doubts: Doubts, reason: Doubt, marks: Mask, features: Sequence[str | None]) -> None:
     """`marks` is (features, rows)."""
     for i in np.flatnonzero(marks.any(axis=1)).tolist():
-        key, rows = (reason, features[i]), marks[i].nonzero()[0]
+        _add(doubts, reason, features[i], marks[i].nonzero()[0])
+
+
+def _add(doubts: Doubts, reason: Doubt, feature: str | None, rows: Index) -> None:
+    if len(rows):
+        key = reason, feature
         doubts[key] = np.union1d(doubts[key], rows) if key in doubts else rows
 
 

@@ -62,10 +62,10 @@ def cross_validate(
 ) -> Search:
     """`fit_to` gives a fit for each of the penalties."""
     errors, fitted = [], {}
-    for rest, fold, part in parts.rounds:
-        fit = fit_to(rest)
-        errors.append(fit.mse_on(fold))
-        fitted[part] = fit.terms, fit.beta
+    for each in parts.rounds:
+        fit = fit_to(each.rest())
+        errors.append(fit.mse_on(each.fold))
+        fitted[each.part] = fit.terms, fit.beta
     result = Search(spec, penalties, np.array(errors).reshape(-1, len(penalties)), {})
     for part, (terms, beta) in fitted.items():
         result.fold_fits[part] = Coefficients(terms, beta[:, result.best])

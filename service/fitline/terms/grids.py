@@ -69,6 +69,11 @@ class Grids:
         for place, axis in enumerate(hats):
             self._inner_knots[: axis.size - 2, place, 0] = axis.knots[1:-1]
 
+    @property
+    def first_axes(self) -> list[int]:
+        """For each term, the place of its first axis among `axes`."""
+        return [int(place) for place in self._places[0]]
+
     def locate(self, rows: Rows) -> Location:
         shape = (len(self.axes) + 1, len(rows))
         cell, offset = np.zeros(shape, np.intp), np.zeros(shape)
@@ -78,7 +83,9 @@ class Grids:
             left = cell[: self._hats] = np.add.reduce(passed, dtype=np.uint8)
             np.subtract(x, self._knots.take(left + self._first_knots), offset[: self._hats])
         for place, axis in self._others:
-            if isinstance(axis, Value):
+            if isinstance(axis, Levels):
+                cell[place] = rows.level(axis)
+            elif isinstance(axis, Value):
                 offset[place] = axis.of(rows)
             else:
                 cell[place] = axis.entries(rows)[0].column
