@@ -66,9 +66,7 @@ class Summary:
     def mean_squares(self, weights: Array) -> Array:
         """Over the rows, of combinations of Z's columns, (columns, k)."""
         if self.is_gram:  # where rounding can take a perfect fit's error below zero
-            return np.asarray(
-                np.vecdot(weights, self.matrix @ weights, axis=0).clip(0) / self.weight
-            )
+            return np.asarray((weights * (self.matrix @ weights)).sum(axis=0).clip(0) / self.weight)
         return row_squares((self.matrix @ weights).T) / self.weight
 
     def at_degree(self, degree: int) -> "Summary":
