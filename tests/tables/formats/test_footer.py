@@ -14,7 +14,9 @@ def predicted(body, **options):
 
 
 @pytest.mark.parametrize("header", ["name,a,b\n", "name,a,b,c\n"])
-@pytest.mark.parametrize("odd", ["Ann,unknown,", "Ann,,", "Ann,?,-", "Dr A B C Smith,,", "Note,,"])
+@pytest.mark.parametrize(
+    "odd", ["Ann,unknown,", "Ann,,", "Ann,?,-", "Dr A B C Smith,,", "Note,,", "#7 shop,,"]
+)
 @pytest.mark.parametrize("place", [0, 1, 3])
 def test_a_row_with_no_numbers_is_still_a_row(header, odd, place):
     lines, expected = ROWS.splitlines(), [10, 30, 50]
@@ -52,8 +54,23 @@ def test_a_line_that_is_no_row_only_keeps_its_place():
     assert values(predicted(body))["a"] == [1, None, 3, 4]
 
 
+@pytest.mark.parametrize("comment", ["# later,,", "# one, two, three"])
+def test_a_comment_of_the_tables_width_is_no_row(comment):
+    assert marked(predicted(f"name,a,b\nAl,1,2\n{comment}\n{ROWS}", aligned=True), "blank") == [1]
+
+
+def test_gaps_before_the_totals_or_written_as_dashes_are_answered():
+    assert values(predicted("a,b\n1,2\n---,---\n3,4\n,\nTotal,6\n"))["a"] == [
+        1,
+        None,
+        3,
+        None,
+        None,
+    ]
+
+
 def test_totals_with_a_suffix_are_skipped_in_training():
-    ends = "Total: Search,--,3,9\nTotal - Display,--,5,1\nAccount total,--,8,10\n"
+    ends = "--,Total: Search,3,9\nTotal - Display,--,5,1\nAccount total,--,8,10\n"
     dataset = survey(TRAINING.replace("unknown", "2") + ends, features=["b"])
     assert (dataset.rows, codes(dataset)) == (4, ["rows_skipped"])
 

@@ -46,6 +46,11 @@ def test_a_repeated_header_or_a_preamble_starts_no_section(body):
     assert survey(body).rows == survey(body, section=1).rows == 302
 
 
+@pytest.mark.parametrize("first", [FIRST, FIRST.removeprefix("x,z,y\n")], ids=["named", "bare"])
+def test_a_padded_title_above_other_names_starts_a_table(first):
+    assert refusal(survey, f"{first}Later,,\nu,v,y\n1,2,3\n", strays="gap").code == "several_tables"
+
+
 def test_a_model_remembers_its_section():
     body = f"{SECOND}\nLater\n{SECOND.replace('00,', '01,')}"
     model = survey(body, section=2)

@@ -29,6 +29,12 @@ def test_a_number_in_another_unit_is_never_taken_as_it_stands():
     assert values(column(cells, strays="number"))["x"][:2] == [None, 70.5]
 
 
+def test_a_k_is_never_taken_for_a_flag():
+    assert values(column(["5K", *MEASURES], strays="number"))["x"][:2] == [None, 70.5]
+    cells = ["950", *(f"{cell}K" for cell in MEASURES)]
+    assert "strays" not in refusal(column, cells, strays="number").detail
+
+
 def test_what_could_be_read_in_two_ways_is_no_stray():
     assert refusal(column, ["1,234", "2,345", "3,456"], strays="gap").code == "ambiguous_number"
 

@@ -110,7 +110,7 @@ class Chunk:
             self._refuse_sections()
             raise
         skipped = len(lines) - sum(bool(row.cells) for row in kept)
-        if skipped and len(find_sections(lines, self.layout.expected, self.layout.header)) > 1:
+        if len(find_sections(lines, self.layout.expected, self.layout.header)) > 1:
             self._refuse_sections()
         return self.layout.part(kept, skipped)
 
@@ -156,15 +156,29 @@ class Chunk:
         return count(data, self.delimiter.encode()) != quoted + len(columns[0]) * (len(columns) - 1)
 
     def _odd_rows(self, data: bytes, frame: pl.DataFrame) -> bool:
-        """Whether some row may be blank, a rule or the header again."""
+        """Whether some row may be blank, a rule, a comment, a title or a header."""
         for name, column in zip(self.layout.names, frame, strict=True):
             if column.dtype == pl.Float64 and not column.has_nulls() and not parse_number(name):
                 return False  # a word above a full column of numbers rules them all out
-        if self.header and self.header in data:
+        if (self.header and self.header in data) or data.startswith(b"# ") or b"\n# " in data:
             return True
         rules = pl.col(pl.String).str.contains(r"^[-=_+:|\s]*$").fill_null(True)
         blank = pl.all_horizontal(pl.col(pl.Float64).is_null(), rules)
-        return bool(frame.select(blank.any()).item())
+        return bool(frame.select(blank.any()).item()) or self._has_heading(frame)
+
+    def _has_heading(self, frame: pl.DataFrame) -> bool:
+        """Whether words stand in place of all the numbers, under a row of one cell."""
+        numeric = list(itertools.compress(frame.columns, self.layout.numeric))
+        if (
+            frame.width < 2
+            or not numeric
+            or any(frame[name].dtype != pl.String for name in numeric)
+        ):
+            return False
+        lone = pl.all_horizontal(pl.col(frame.columns[1:]).is_null())
+        below = frame.filter(lone.shift(1))
+        words = pl.all_horizontal(pl.col(numeric).str.contains(r"^\s*\pL"))
+        return bool(below.select(words.any()).item())
 
     def _floats(self, series: pl.Series) -> pl.Series:
         """Text as floats, if each cell is a gap or a bare number under the file's decimal mark."""

@@ -19,7 +19,7 @@ _STATISTIC = re.compile(
 )
 # These are also people, places and firms.
 _PERHAPS_SUMMARY = re.compile(rf"(min|max|sd|overall)\.?:?|{_TOTAL_WORD} .*|.* totals?:?")
-_MARKED_REMARK = re.compile(r"[*©†]|#(?!\w+$)|(source|note|quelle)s?\s*:", re.IGNORECASE)
+_MARKED_REMARK = re.compile(r"[*©†]|#\s|(source|note|quelle)s?\s*:", re.IGNORECASE)
 _PROSE = re.compile(r"[#*©†]|(source|note|quelle)s?\b|.*:\s|(\S+\s+){4}", re.IGNORECASE)
 
 
@@ -48,8 +48,8 @@ def find_footer(tail: Sequence[Row], layout: Layout) -> Footer:
     if _may_be_summary(label) and not layout.expected.stored and not _seen_above(tail, end - 1):
         message = f"The last row, {quote(label)}, is read as data. If it is a summary, remove it."
         notes.append(Note(code="totals_row", message=message))
-    empty = sum(len(cells) > 1 and not filled(cells) for _, cells in tail[end:])
-    if predicting and empty:
+    unanswered = [row.cells for row in tail[end:] if row.line > max(totals, default=0)]
+    if predicting and any(len(cells) > 1 and not filled(cells) for cells in unanswered):
         message = "The rows of empty cells that end the file get no answer."
         notes.append(Note(code="rows_skipped", message=message))
     start = tail[end].line if end < len(tail) else None
@@ -80,7 +80,11 @@ def _has_odd_label(tail: Sequence[Row], index: int, layout: Layout) -> bool:
 
 def _is_summary_row(tail: Sequence[Row], index: int, layout: Layout) -> bool:
     place, label = label_of(tail[index].cells)
-    if index < 2 or not _may_be_summary(label) or not _has_odd_label(tail, index, layout):
+    if (
+        index < (1 if layout.expected.predicting else 2)
+        or not _may_be_summary(label)
+        or not _has_odd_label(tail, index, layout)
+    ):
         return False
     if _seen_above(tail, index):
         return False

@@ -256,7 +256,9 @@ def _is_units(rows: Sequence[Row], expected: Expected) -> bool:
     words = [
         c.strip() for c, number in zip(cells, numeric, strict=True) if number and not is_gap(c)
     ]
-    if not words or not (sum(numeric) > 1 or words[0][0] in "(["):
+    # One word above one column of numbers may be a stray, unless a survey's import code follows.
+    coded = any(cell.startswith('{"') for cell in rows[1].cells)
+    if not words or not (sum(numeric) > 1 or words[0][0] in "([{" or coded):
         return False
     # To drop a row of stray words would put every later answer beside the wrong row.
     return not expected.predicting or 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) > len(

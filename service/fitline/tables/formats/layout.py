@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import FitlineError, Note
-from ..values.notation import quote
-from .lines import Row, digest, filled, is_blank, is_comment
+from ..values.notation import is_gap, quote
+from .lines import Row, digest, filled, is_blank, is_comment, is_prose_comment
 from .source import Expected, Lists, Part, Source, may_be_dates, unique_names
 
 _UNWRITTEN = 16  # nameless last columns that a row may leave out
@@ -49,7 +49,7 @@ class Layout:
         fewest = max(named, width - _UNWRITTEN)
         for row in rows:
             cells = row.cells
-            if is_blank(cells) or _repeats(cells, header):
+            if is_blank(cells) or _repeats(cells, header) or is_prose_comment(cells):
                 yield from self._in_place_of(row)
             elif len(cells) == width:
                 yield row
@@ -71,7 +71,7 @@ class Layout:
             return
         has_cells = len(row.cells) > 1 or self.width == 1
         underline = row.line == self.first and is_blank(row.cells) and filled(row.cells)
-        if has_cells and not filled(row.cells):
+        if has_cells and all(map(is_gap, row.cells)) and not underline:
             yield Row(row.line, [""] * self.width)
         elif self.expected.aligned and not underline:
             yield Row(row.line, [])
@@ -97,8 +97,8 @@ class Layout:
         for row in footer.rows:
             if row.line in footer.totals:
                 rows.append(Row(row.line, (row.cells + [""] * self.width)[: self.width]))
-            elif self.expected.aligned and row.line < max(footer.totals, default=0):
-                rows.append(Row(row.line, []))
+            elif row.line < max(footer.totals):
+                rows += self._in_place_of(row)
         return rows
 
     def source(self, parts: list[Part], report: dict[str, Any], footer: Footer) -> Source:

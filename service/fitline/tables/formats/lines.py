@@ -31,6 +31,11 @@ def is_comment(cells: Sequence[str]) -> bool:
     return bool(cells) and cells[0].startswith("#")
 
 
+def is_prose_comment(cells: Sequence[str]) -> bool:
+    """A comment that may have the table's width by chance. #7 may start a row."""
+    return len(cells) > 1 and cells[0].startswith("# ") and not has_value(cells)
+
+
 def is_value(cell: str) -> bool:
     """Whether a cell is a date, or a number with at most a symbol. 1Fam may be a name."""
     if _PLAIN.fullmatch(cell):
@@ -54,9 +59,9 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def label_of(cells: Sequence[str]) -> tuple[int, str]:
-    """A row's first filled cell, after its place."""
+    """A row's first cell that is no gap, after its place."""
     for place, cell in enumerate(cells):
-        if cell.strip():
+        if not is_gap(cell):
             return place, cell
     return 0, ""
 

@@ -22,6 +22,7 @@ class Section:
     stop: int | None = None  # the next section's first line
     rows: int = 0  # counted only until it is plainly a table
     labels_values: bool = True  # each row is a word and a value, as in a list of facts
+    starts_with_word: bool = False
 
 
 def find_sections(
@@ -41,6 +42,7 @@ def find_sections(
             continue
         if current is None:
             current = Section(0, *_heading(between, row.cells, expected))
+            current.starts_with_word = not is_value(row.cells[0])
             sections.append(current)
         elif between and (found := _next_section(list(between), row.cells, current, expected)):
             current.stop, current = found.start, found
@@ -105,7 +107,8 @@ def _is_preamble(section: Section, expected: Expected) -> bool:
     """Whether the lines that open a file only give facts about it, such as a station's name."""
     if section.header and not expected.names.isdisjoint(map(fold, section.header.cells)):
         return section.rows < 2 and filled(section.header.cells) <= 2 and section.labels_values
-    return section.rows < 2 or section.labels_values or section.header is None
+    unheaded_facts = section.header is None and section.starts_with_word
+    return section.rows < 2 or section.labels_values or unheaded_facts
 
 
 def wants_section(reading: Reading, expected: Expected) -> bool:

@@ -16,6 +16,7 @@ from ..values.decimal_mark import MarkEvidence
 from ..values.hashing import group_key
 from ..values.notation import (
     MAGNITUDES,
+    NO_FLAGS,
     TRUTHS,
     Number,
     fold,
@@ -108,9 +109,9 @@ class Evidence:
         if len(self.magnitudes) < 2:
             return False
         powers = {MAGNITUDES[letters] for letters in self.magnitudes}
-        lower_case = self.magnitudes.keys() <= {"m", "b"}
+        may_be_flags = NO_FLAGS.isdisjoint(self.magnitudes)
         others = [unit for unit in self.units if unit not in MAGNITUDES and not is_currency(unit)]
-        if len(powers) < 2 or lower_case or others:
+        if len(powers) < 2 or may_be_flags or others:
             return False
         return self.is_measured or self.rows["fraction"] > 0
 
@@ -126,7 +127,7 @@ class Evidence:
             return unit
         if unit == "%":
             return unit if share >= 0.5 else ""
-        if self.allows_flags and self.rows["unitless"]:
+        if self.allows_flags and self.rows["unitless"] and unit not in NO_FLAGS:
             return ""
         needed = 0.5 if len(units) == 1 else _NEARLY_ALL
         return unit if self.is_measured and share >= needed else ""

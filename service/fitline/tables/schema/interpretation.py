@@ -3,7 +3,7 @@
 from ...errors import FitlineError, Note
 from ..reading import Reading
 from ..values.columns import Column
-from ..values.notation import is_currency, quote
+from ..values.notation import NO_FLAGS, is_currency, quote
 from .evidence import Evidence
 
 _WHY_IGNORED = {
@@ -24,7 +24,7 @@ def number_column(name: str, seen: Evidence, reading: Reading, mark: str) -> Col
     rows, unit = seen.rows, seen.unit
     if unit and not is_currency(unit) and rows["unitless"]:
         detail = f"Column {quote(name)} has numbers with and without {quote(unit)}. "
-        if unit == "%":
+        if unit == "%" or unit in NO_FLAGS:
             detail += "Write them all one way."
         else:
             detail += "Write them all one way, or set strays=number if that is only a flag."

@@ -8,13 +8,14 @@ from .dates import parse_date
 
 _GAPS = (
     "|na|n/a|n.a.|n.a|nan|null|none|nil|missing|?|-|--|---|\u2013|\u2014|.|..|...|<na>|nat|\\n"
-    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|:|*|**|***|****|*****|******"
+    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|:"
 )
-GAPS = frozenset(_GAPS.split("|"))
+GAPS = frozenset([*_GAPS.split("|"), *("*" * count for count in range(1, 16))])
 INVISIBLE = " \0\u200b\ufeff"  # padding and marks that exports leave around text
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 # Powers of ten, as in 1.2M.
 MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "b": 9, "B": 9, "bn": 9, "T": 12}
+NO_FLAGS = MAGNITUDES.keys() - {"m", "b"}  # statistical offices flag values with small letters
 
 _LONGEST = 400  # characters; a float written out in full has fewer
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢-¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
@@ -35,7 +36,7 @@ _SUPERSCRIPT = re.compile("[0-9][²³¹\u2070-\u2079]")
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 _FLAGGED = re.compile(
     r"[<>~≈≤≥=*]{0,2} ?(?P<number>[-+\u2212]?[0-9][0-9.,']*) ?"
-    r"([*†‡+?#!]{0,3}|[^\W\d_]{1,3}|[(\[]\w{1,4}[)\]])"
+    r"(?P<flag>[*†‡+?#!]{0,3}|[^\W\d_]{1,3}|[(\[]\w{1,4}[)\]])"
 )
 is_currency = re.compile(_CURRENCY).fullmatch
 
@@ -113,7 +114,9 @@ def parse_number(text: str) -> Number | None:
 def parse_flagged(text: str) -> Number | None:
     """The number in a cell such as `85.1 p`, `85.1*` or `<5`, without its flag."""
     match = _FLAGGED.fullmatch(text.strip())
-    return parse_number(match["number"]) if match else None
+    if match is None or match["flag"] in NO_FLAGS:
+        return None
+    return parse_number(match["number"])
 
 
 def quote(value: object) -> str:
