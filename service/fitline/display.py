@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from . import replies
 from .tables import free_name
+from .tabular import points_of
 
 BRIEF_TERMS = 30  # a model with more shows only these, where it is shown in passing
 NOTED_ROWS = 8
@@ -66,6 +67,8 @@ def _blocks(reply: replies.Reply, brief: bool) -> Iterator[str | Grid]:
             yield _records([reply], "model version rows dropped mse rmse mae r2")
         case replies.Predictions():
             yield _predictions(reply)
+        case replies.Effects():
+            yield from _effects(reply)
         case replies.Drift():
             yield from _drift(reply)
         case replies.Listing():
@@ -100,6 +103,21 @@ def _trained(model: replies.Trained, brief: bool) -> Iterator[str | Grid]:
             yield f"and {len(terms) - BRIEF_TERMS} more, in `coefficients`"
     if brief:
         yield from map(note_text, model.notes)
+
+
+def _effects(reply: replies.Effects) -> Iterator[str | Grid]:
+    yield _title(
+        reply,
+        f"{len(reply.effects)} of {reply.total} effects on a baseline of {reply.baseline:.6g}",
+    )
+    rows = []
+    for effect in reply.effects:
+        points = sorted(points_of(effect), key=lambda point: point.effect)
+        row: list[Any] = [" * ".join(effect.axes), effect.importance]
+        for end in (points[0], points[-1]):
+            row += [end.effect, ", ".join(_cell(at) for at in (end.x, end.y) if at is not None)]
+        rows.append(row)
+    yield Grid(["effect", "importance", "lowest", "at", "highest", "at"], rows)
 
 
 def _drift(drift: replies.Drift) -> Iterator[str | Grid]:

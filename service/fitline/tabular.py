@@ -1,7 +1,7 @@
 """The table that a result holds, as columns."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -24,6 +24,8 @@ def columns_of(reply: replies.Reply) -> Columns:
             return _scores(reply)
         case replies.Statistics():
             return _records(replies.TermRow, reply.terms)
+        case replies.Effects():
+            return _effects(reply)
         case replies.Drift():
             return _records(replies.FeatureDrift, reply.features)
         case replies.History():
@@ -59,6 +61,40 @@ def _predictions(reply: replies.Predictions) -> Columns:
     columns["notes"] = [" ".join(each) for each in codes]
     kept = reply.kept or {}
     return {free_name(name, columns, kept): values for name, values in kept.items()} | columns
+
+
+def _effects(reply: replies.Effects) -> Columns:
+    """A row for each point of each effect."""
+    names = ("name", "importance", "x", "y", "effect", "lower", "upper")
+    columns: dict[str, list[Any]] = {name: [] for name in names}
+    for effect in reply.effects:
+        for point in points_of(effect):
+            row = (" * ".join(effect.axes), effect.importance, *point)
+            for name, value in zip(names, row, strict=True):
+                columns[name].append(value)
+    return dict(columns)
+
+
+class Point(NamedTuple):
+    x: float | str
+    y: float | str | None
+    effect: float
+    lower: float | None = None
+    upper: float | None = None
+
+
+def points_of(effect: replies.Effect) -> Iterator[Point]:
+    values: Any = effect.effect
+    across: Sequence[float | str] = effect.x
+    up: Sequence[float | str] | None = effect.y
+    for j, x in enumerate(across):
+        if up is not None:
+            for i, y in enumerate(up):
+                yield Point(x, y, values[i][j])
+        elif effect.lower and effect.upper:
+            yield Point(x, None, values[j], effect.lower[j], effect.upper[j])
+        else:
+            yield Point(x, None, values[j])
 
 
 def _scores(scores: replies.Scores) -> Columns:

@@ -83,6 +83,8 @@ def test_a_models_life_from_the_shell(fitline, api):
     api.train(HOUSES, target="price")
     assert "version 2: price from 400 rows" in fitline("update", HOUSES)[0]
     assert "5 folds" in fitline("evaluate")[0]
+    city = fitline("effects")[0].splitlines()[4].split()
+    assert (city[0], city[3], city[5]) == ("city", "Lisbon", "Oslo")
     assert "mae" in fitline("evaluate", HOUSES)[0]
     assert "version 1 is live" in fitline("promote", "--version", "1")[0]
     assert [line.split()[1] for line in fitline("models")[0].splitlines()] == ["live", "yes", "no"]

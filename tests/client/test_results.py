@@ -49,6 +49,8 @@ def test_every_result_converts_to_both_kinds_of_frame(client, api):
         (client.cost_curve(iterations=3, **named), "cost", 4),
         (client.cost_surface(points=3, **named), "cost", 9),
         (client.learning_curve(**named), "test_mse", 5),
+        (client.effects(limit=2, **named), "effect", 41 + 3),
+        (client.drift(HOUSES, **named), "drifted", 4),
         (client.versions(api.model), "live", 1),
         (client.preview(HOUSES), "city", 5),
     ]

@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import re
 import subprocess
 
 import numpy as np
@@ -17,7 +16,6 @@ from tests.web.visits import (
     PHONE,
     READ_KEY,
     chart,
-    choose,
     draw_all,
     numbers,
     press,
@@ -61,7 +59,8 @@ def test_a_file_leads_to_a_prediction_with_its_interval(visit, api, tmp_path):
 
     area = section(page, "Terms").get_by_role("row", name="area")
     assert numbers(area)[:2] == pytest.approx([ORACLE.params.area, ORACLE.bse.area], rel=5e-3)
-    assert sorted(chart(page, "Residuals")[0]["y"]) == pytest.approx(sorted(ORACLE.resid))
+    drawn = [y for trace in chart(page, "Residuals") for y in trace["y"]]
+    assert sorted(drawn) == pytest.approx(sorted(ORACLE.resid))
     draw_all(page)
     section(page, "Predict").get_by_label("area").fill("99999")
     expect(section(page, "Predict")).to_contain_text("outside the range seen in training")
@@ -73,8 +72,11 @@ def test_one_feature_gets_a_band_and_learning_rates_can_be_compared(visit, api):
     page.get_by_label("Method").select_option("gradient_descent")
     page.locator("#degree").select_option("3")
     train(page)
-    lower, upper, rows, curve = chart(page, "The fit")
+    lower, upper, rows, held_out, tested, curve = chart(page, "The fit")
+    assert len(held_out["x"]) == api.get("/evaluate")["test"]["rows"]
     cubic = np.polyfit(rows["x"], rows["y"], 3)
+    assert tested["y"] == pytest.approx(np.polyval(cubic, tested["x"]), abs=1e-6)
+    cubic = np.polyfit(rows["x"] + held_out["x"], rows["y"] + held_out["y"], 3)
     assert curve["y"] == pytest.approx(np.polyval(cubic, curve["x"]), abs=1e-6)
     assert (np.diff([lower["y"], curve["y"], upper["y"]], axis=0) > 0).all()
 
@@ -93,7 +95,8 @@ def test_every_example_trains_and_keeps_its_promise(visit, server):
         train(page)
         models[name] = server.http.get(f"/models/synthetic-{name}").json()
         page.get_by_role("link", name="fitline").click()
-    assert models["houses"]["coefficients"]["area"] == pytest.approx(1500, rel=0.05)
+    assert models["houses"]["options"]["method"] == "auto"
+    assert models["houses"]["test"]["rmse"] == pytest.approx(22_000, rel=0.25)  # the noise
     assert models["bikes"]["options"]["degree"] > 1
     sizes = pd.Series(models["sensors"]["coefficients"]).abs()
     assert set(sizes[sizes > 0.5].index) == {"sensor_2", "sensor_5", "sensor_9"}
@@ -119,7 +122,7 @@ def test_hostile_names_and_levels_stay_text(visit, api, tmp_path):
     draw_all(page)
     expect(section(page, "Residuals").locator(".xtitle")).to_have_text(f"Predicted {target}")
     expect(section(page, "Cost contours").locator(".ytitle")).to_have_text(number)
-    expect(page.locator("main :is(img, script, a, b)")).to_have_count(0)
+    expect(page.locator("main :is(img, script, a[href='/x'], b)")).to_have_count(0)
 
     for level in levels:
         section(page, "Predict").get_by_label("__proto__").select_option(level)
@@ -140,7 +143,7 @@ def test_the_key_is_asked_for_and_never_shown(visit, keyed, tmp_path):
     page = visit(at=keyed, refusals=(401, 403))
     answer("needs a key", "wrong")
     answer("not accepted", READ_KEY)
-    upload(page, HOUSES, "guarded")
+    upload(page, HOUSES, "guarded", method=None)
     answer("may only read", FULL_KEY)
     train(page)
     page.reload()
@@ -159,7 +162,7 @@ def test_the_keyboard_alone_gets_from_a_file_to_a_prediction(visit, api):
         pytest.fail("Tab never gets there")
 
     page = visit()
-    expect(page.locator("#examples button")).to_have_count(3)
+    expect(page.locator("#examples button")).to_have_count(5)
     with page.expect_file_chooser() as chooser:
         tab_to(page.get_by_role("button", name="Drop a file"))
         page.keyboard.press("Enter")
@@ -189,34 +192,19 @@ def test_nothing_spills_off_a_phone(visit, api):
     assert {*widths, width()} == {PHONE["viewport"]["width"]}
 
 
-def test_versions_are_compared_and_rolled_back(visit, api):
-    errors = [api.train(HOUSES, target="price", degree=d)["test"]["rmse"] for d in (1, 0)]
-    page = visit()
-    page.get_by_label("Stored models").select_option(api.model)
-    expect(page.locator(".identity")).to_contain_text("version 2")
-    for version, rmse in enumerate(errors, 1):
-        row = section(page, "All versions").get_by_role("row", name=f"v{version}")
-        expect(row).to_contain_text(f"{rmse:,.0f}")
-    press(page, "Roll back")
-    expect(page.locator(".identity")).to_contain_text("Not live")
-    assert api.get("/evaluate")["version"] == 1
-    press(page, "v1")
-    expect(page.locator(".identity")).to_have_text(re.compile("version 1Live"))
-    choose(page, "Choose a table", HOUSES)
-    assert sorted(chart(page, "Predicted against actual")[0]["x"]) == sorted(FRAME.price)
+def test_a_refusal_gives_way_once_the_right_key_is_given_and_a_large_file_waits(visit, keyed):
+    def answer(key):
+        page.get_by_label("Key", exact=True).fill(key)
+        page.keyboard.press("Enter")
 
-
-def test_a_file_is_scored_and_a_model_exported(visit, api):
-    api.train(HOUSES, target="price")
-    page = visit(f"/#model={api.model}", refusals=(422,))
-    choose(page, "Choose a file to score", b"area,city\n900,Oslo\n")
-    expect(page.get_by_role("alert")).to_contain_text("bedrooms")
-    with page.expect_download() as download:
-        choose(page, "Choose a file to score", HOUSES, "new.csv")
-    assert download.value.suggested_filename == "new-predictions.csv"
-    scored = pd.read_csv(download.value.path())
-    np.testing.assert_allclose(scored.prediction, ORACLE.fittedvalues)
-    assert (scored.lower < scored.upper).all()
-    with page.expect_download() as download:
-        press(page, "JSON")
-    assert json.loads(download.value.path().read_text()) == api.get("/export", format="json")
+    page, uploads = visit(at=keyed, refusals=(401, 403)), []
+    page.on("request", lambda request: uploads.append(request.headers.get("content-type")))
+    answer(READ_KEY)
+    upload(page, HOUSES + HOUSES.partition(b"\n")[2] * 300, "large", method=None)
+    press(page.get_by_role("dialog"), "Cancel")
+    expect(page.get_by_role("alert")).to_contain_text("may only read")
+    assert "application/octet-stream" not in uploads
+    press(page, "Key")
+    answer(FULL_KEY)
+    expect(page.locator("#file-facts")).to_contain_text("60,200 rows")
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,9 +1,11 @@
 """A watched browser tab, and the steps that a person takes on the page."""
 
+import io
 import re
 from contextlib import contextmanager
 from pathlib import Path
 
+import xlsxwriter
 from playwright.sync_api import expect
 
 FULL_KEY, READ_KEY = "may-do-everything", "may-only-read"
@@ -14,7 +16,8 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 @contextmanager
 def visiting(browser, site, path, refusals=(), **device):
-    """`refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors."""
+    """`refusals` are the HTTP statuses and network errors that the test provokes, which Chromium
+    logs as errors."""
     with browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | device) as context:
         page, errors, requests = context.new_page(), [], []
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
@@ -22,7 +25,8 @@ def visiting(browser, site, path, refusals=(), **device):
         context.on("request", lambda request: requests.append(request.url))
         page.goto(site + path)
         yield page
-    errors = [error for error in errors if not any(f"status of {s}" in error for s in refusals)]
+    expected = [f"status of {each}" if isinstance(each, int) else each for each in refusals]
+    errors = [error for error in errors if not any(each in error for each in expected)]
     outside = [url for url in requests if not url.startswith((site + "/", "data:", "blob:"))]
     assert not errors, errors
     assert not outside, outside
@@ -42,9 +46,27 @@ def choose(page, button, content, name="table.csv"):
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
 
 
-def upload(page, content, model, suffix=".csv"):
-    expect(page.locator("#examples button")).to_have_count(3)
+def upload(page, content, model, suffix=".csv", method="normal_equation"):
+    """With a `method`, it also waits for the table to be read."""
+    expect(page.locator("#examples button")).to_have_count(5)
     choose(page, "Drop a file", content, model + suffix)
+    if method:
+        page.get_by_label("Method").select_option(method)
+
+
+def described(api, **options):
+    return api.http.get(f"/models/{api.model}", params=options).json()
+
+
+def workbook(**sheets):
+    """Each sheet has a line of this slope."""
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        for name, slope in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.write_column("A1", ["x", 4, 1, 9, 2, 7])
+            sheet.write_column("B1", ["y", *(slope * x for x in (4, 1, 9, 2, 7))])
+    return content.getvalue()
 
 
 def train(page, version=1):
@@ -60,8 +82,9 @@ def chart(page, title):
 
 
 def draw_all(page):
-    expect(section(page, "Cost curve")).to_be_visible()
-    for plot in page.locator("section:has(.plot)").all():
+    expect(section(page, "All versions")).to_be_visible()
+    expect(page.locator(".effects .plot").first).to_be_visible()
+    for plot in page.locator("section:has(> .plot)").all():
         chart(page, plot.get_attribute("aria-label"))
 
 

@@ -14,6 +14,7 @@ COMMANDS = {
     "predict": "Predict the target of each row.",
     "evaluate": "Show a model's errors, from training or on a labelled table.",
     "drift": "Say which inputs have moved since training.",
+    "effects": "Show what drives a model's predictions.",
     "summary": "Show coefficients with standard errors and tests.",
     "models": "List the models, or one model's versions.",
     "promote": "Make a version the live one.",

@@ -88,6 +88,7 @@ _COMMANDS = {
     "predict": _Command(_predict, schemas.PredictOptions),
     "evaluate": _Command(_evaluate, schemas.EvaluateOptions),
     "drift": _Command(_drift, schemas.EvaluateOptions),
+    "effects": _Command(Client.effects, schemas.EffectOptions),
     "summary": _Command(Client.summary, schemas.SummaryOptions),
     "models": _Command(_models, schemas.Options),
     "promote": _Command(Client.promote, schemas.Promotion),

@@ -149,6 +149,10 @@ class AsyncClient:
         """Which of the model's inputs have moved since training."""
         return await self._post(replies.Drift, "/drift", data, None, options, progress=progress)
 
+    async def effects(self, **options: Unpack[keywords.EffectOptions]) -> replies.Effects:
+        """What drives the predictions, the most important first."""
+        return await self._get(replies.Effects, "/effects", options)
+
     async def summary(self, **options: Unpack[keywords.SummaryOptions]) -> replies.Statistics:
         return await self._get(replies.Statistics, "/summary", options)
 

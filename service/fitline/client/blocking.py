@@ -82,6 +82,7 @@ class Client:
     evaluate = _blocking(AsyncClient.evaluate)
     residuals = _blocking(AsyncClient.residuals)
     drift = _blocking(AsyncClient.drift)
+    effects = _blocking(AsyncClient.effects)
     summary = _blocking(AsyncClient.summary)
     cost_curve = _blocking(AsyncClient.cost_curve)
     cost_surface = _blocking(AsyncClient.cost_surface)

@@ -8,9 +8,18 @@ export class Problem extends Error {
     super(problem.detail);
     Object.assign(this, problem);
   }
+
+  get needsKey() {
+    return this.status === 401 || this.status === 403;
+  }
+
+  /** Whether the same request may well work in a moment. */
+  get isOutage() {
+    return this.code === "no_answer" || this.code === "upload_stalled" || this.status >= 500;
+  }
 }
 
-export const cancelled = () => new Problem({ code: "cancelled", detail: "Cancelled." });
+const cancelled = () => new Problem({ code: "cancelled", detail: "Cancelled." });
 
 export function address(path, query = {}) {
   const url = new URL(path, document.baseURI);
@@ -24,10 +33,13 @@ export const get = (path, query) => call("GET", path, { query });
 
 export const post = (path, query, body, rest) => call("POST", path, { query, body, ...rest });
 
+/** The reply's JSON or, with `raw`, the whole XMLHttpRequest. */
 export async function call(method, path, request = {}) {
   const sentKey = key();
-  const { status, response } = await send(method, path, request);
-  if (status < 300) return request.blob ? response : JSON.parse(await response.text());
+  const answered = await send(method, path, request);
+  const { status, response } = answered;
+  if (status === 204 || (status < 300 && request.raw)) return answered;
+  if (status < 300) return JSON.parse(await response.text());
   if (status === 401 || (status === 403 && sentKey)) {
     const reason =
       status === 403 ? "That key may only read and predict. This needs the API key."
@@ -36,12 +48,14 @@ export async function call(method, path, request = {}) {
     if (key() !== sentKey || (await askForKey(reason))) return call(method, path, request);
   }
   if (response.type.includes("json")) throw new Problem(JSON.parse(await response.text()));
-  throw new Problem({ detail: `Something in front of the service answered with HTTP ${status}.` });
+  const detail = `Something in front of the service answered with HTTP ${status}.`;
+  throw new Problem({ code: status >= 500 ? "no_answer" : "not_fitline", detail });
 }
 
 // XMLHttpRequest, because fetch cannot tell how far an upload is.
-function send(method, path, { query, body, headers, signal, uploaded }) {
+function send(method, path, { query, body, headers, signal, uploaded, patience }) {
   return new Promise((resolve, reject) => {
+    if (signal?.aborted) throw cancelled();
     const request = new XMLHttpRequest();
     const isFile = body instanceof Blob;
     request.open(method, address(path, query));
@@ -56,9 +70,10 @@ function send(method, path, { query, body, headers, signal, uploaded }) {
       if (value) request.setRequestHeader(name, value);
     }
     if (uploaded) request.upload.onprogress = ({ loaded, total }) => uploaded(loaded / total);
+    request.timeout = patience ?? 0;
     const changed = isFile ? " If the file changed since you chose it, choose it again." : "";
-    request.onerror = () =>
-      reject(new Problem({ detail: `The service did not answer.${changed}` }));
+    request.onerror = request.ontimeout = () =>
+      reject(new Problem({ code: "no_answer", detail: `The service did not answer.${changed}` }));
     request.onabort = () => reject(cancelled());
     request.onload = () => resolve(request);
     signal?.addEventListener("abort", () => request.abort());
@@ -74,6 +89,16 @@ export function latest() {
     controller = new AbortController();
     return controller.signal;
   };
+}
+
+/** A request that several cards share. It is sent when first needed, and again if it failed. */
+export function shared(request) {
+  let reply;
+  return () =>
+    (reply ??= request().catch((error) => {
+      reply = null;
+      throw error;
+    }));
 }
 
 export const identity = ({ model, version }) => ({ model, version });

@@ -8,6 +8,7 @@ import { chart, colour, line, rule } from "./plot.js";
 const INKS = ["train", "cv", "test", "fourth", "fifth"];
 const SLOWER = [0.3, 0.1];
 const STEPS = { least: 40, most: 20_000 }; // enough to see a slow rate move, and quick to replay
+const EVEN_STEPS = 200;
 
 export function costCharts(model, summary) {
   const replayed = model.options.method === "gradient_descent" ? "" : " This is a replay.";
@@ -35,7 +36,7 @@ function costCurve(model, replayed) {
     el("div.row", el("label", "Another learning rate", rate), el("button", "Compare")),
   );
   const caption = `A small learning rate crawls and a large one diverges; the automatic one adds momentum.${replayed}`;
-  const node = chart("Cost curve", caption, load, curves, compare);
+  const node = chart("Cost curve", caption, load, curves, {}, compare);
   return node;
 }
 
@@ -50,13 +51,16 @@ function curves(all) {
   // Fixed, so that a diverging curve leaves by the top and does not flatten the others.
   const range = [Math.max(minimum, 1e-9 * start) / 1.5, 2 * start].map(Math.log10);
   const y = { title: "Cost J", ...(start > 0 && { type: "log", range }) };
-  return { traces, x: { title: "Step" }, y, shapes: minimum > 0 ? [rule("y", minimum)] : [] };
+  // On an even axis, a slow descent would squeeze the others against the left edge.
+  const longest = Math.max(...all.map(({ iterations }) => iterations.at(-1)));
+  const x = { title: "Step", ...(longest > EVEN_STEPS && { type: "log" }) };
+  return { traces, x, y, shapes: minimum > 0 ? [rule("y", minimum)] : [] };
 }
 
 function contours(model, summary, replayed) {
   const axes = [0, 1].map(() => el("select", { onchange: () => node.reload() }));
   async function load() {
-    const terms = (await summary).terms.map(({ term }) => term);
+    const terms = (await summary()).terms.map(({ term }) => term);
     const usual = mainTerms(model, terms);
     for (const [i, axis] of axes.entries()) {
       if (!axis.length)
@@ -69,7 +73,7 @@ function contours(model, summary, replayed) {
   }
   const pickers = el("div.row", el("label", "Across", axes[0]), el("label", "Up", axes[1]));
   const caption = `The descent's path over two scaled weights, the rest held at the fit.${replayed}`;
-  const node = chart("Cost contours", caption, load, surface, pickers);
+  const node = chart("Cost contours", caption, load, surface, {}, pickers);
   const terms = Object.keys(model.coefficients).length + model.options.intercept;
   return terms > 1 && node;
 }

@@ -56,14 +56,39 @@ export function bar(share, style = "") {
   return el("span.bar", ink);
 }
 
-export function fileButton(text, take) {
-  const input = el("input", { type: "file", hidden: true });
-  input.onchange = () => {
-    const [file] = input.files;
-    input.value = ""; // or choosing the same file again would do nothing
-    if (file) take(file);
-  };
-  return [button(text, () => input.click()), input];
+/** The file that the user picks. It never settles if they pick none. */
+export function chooseFile() {
+  const input = el("input", { type: "file" });
+  return new Promise((resolve) => {
+    input.onchange = () => resolve(input.files[0]);
+    input.click();
+  });
+}
+
+export const fileButton = (text, take) => button(text, async () => take(await chooseFile()));
+
+/** Open the folds around a field, and put the cursor in it. */
+export function reveal(input) {
+  for (let fold = input; (fold = fold.parentElement.closest("details"));) fold.open = true;
+  input.focus();
+}
+
+/** Whether the user agrees to something that cannot be undone. */
+export function confirmed(question, consequence, verb) {
+  const buttons = [
+    el("button.danger", { value: "yes" }, verb),
+    el("button", { autofocus: true }, "Keep it"),
+  ];
+  const content = [el("h2", question), el("p.muted", consequence), el("div.row", buttons)];
+  const dialog = el("dialog", { ariaLabel: question }, el("form", { method: "dialog" }, content));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+  });
 }
 
 export function download(blob, name) {

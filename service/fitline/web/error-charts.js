@@ -1,13 +1,21 @@
 // Error against rows, degree and penalty.
 
-import { get, identity } from "./api.js";
+import { get, identity, post } from "./api.js";
+import { button, el, fill } from "./dom.js";
+import { progress } from "./messages.js";
 import { chart, line, rule } from "./plot.js";
 
 const SERIES = { train: "Train", cv: "Cross-validated", test: "Test" };
+const CHEAP = { features: 4, rows: 5000 }; // so quick to fit again that nobody need ask
+const HIGH_DEGREE = 10;
+const FRAME = 1000;
 const WIDE = 20; // errors that differ by more than this factor get a logarithmic axis
 
-export function errorCharts(model) {
+/** `table` is the labelled file that the page has for this model, if any. */
+export function errorCharts(model, table) {
   const from = (path) => () => get(path, identity(model));
+  const isTextbook = model.options.method !== "auto";
+  const hasNumbers = model.inputs.some(({ kind }) => kind !== "category");
   return [
     chart(
       "Learning curve",
@@ -15,24 +23,49 @@ export function errorCharts(model) {
       from("learning-curve"),
       (curve) => errors(curve, curve.rows, { title: "Training rows" }),
     ),
-    chart(
-      "Degree",
-      "Training error only falls; held-out error turns up where overfitting starts.",
-      from("degree-curve"),
-      byDegree,
-    ),
-    chart(
-      "Penalty",
-      "Too little lets the model learn noise; too much flattens it.",
-      from("penalty-curve"),
-      byPenalty,
-    ),
+    isTextbook && hasNumbers && degreeChart(model, table),
+    isTextbook &&
+      chart(
+        "Penalty",
+        "Too little lets the model learn noise; too much flattens it.",
+        from("penalty-curve"),
+        byPenalty,
+      ),
   ];
+}
+
+/** A model knows the degrees up to its own. Higher ones take the rows, and a training's work. */
+function degreeChart(model, table) {
+  const isCheap = model.inputs.length <= CHEAP.features && model.rows.used <= CHEAP.rows;
+  const offer = el("div");
+  let wanted = isCheap && table?.isOwn;
+  async function load() {
+    let curve = await get("degree-curve", identity(model));
+    const stopsShort = curve.degrees.at(-1) === curve.chosen && curve.chosen < HIGH_DEGREE;
+    if (stopsShort && wanted) {
+      const query = { ...identity(model), ...table.reading };
+      curve = await post("degree-curve", query, table.file).finally(() => fill(offer));
+    } else if (stopsShort && table) {
+      fill(offer, button("Try higher degrees", tryHigher));
+    } else if (stopsShort) {
+      fill(offer, el("small", "To see higher degrees, choose a table under Residuals."));
+    }
+    return curve;
+  }
+  function tryHigher() {
+    wanted = true;
+    progress(offer, "Trying higher degrees");
+    node.reload();
+  }
+  const caption = "Training error only falls; held-out error turns up where overfitting starts.";
+  const node = chart("Degree", caption, load, byDegree, {}, offer);
+  return node;
 }
 
 function byDegree(curve) {
   const dtick = Math.ceil(curve.degrees.length / 12);
-  const shapes = [rule("x", curve.chosen, "this model")];
+  const side = curve.chosen < curve.degrees.at(-1) / 2 ? "right" : "left";
+  const shapes = [rule("x", curve.chosen, "this model", side)];
   return { ...errors(curve, curve.degrees, { title: "Degree", dtick }), shapes };
 }
 
@@ -40,7 +73,6 @@ function byPenalty(curve) {
   const axis = {
     title: curve.penalty === "l1" ? "Lasso penalty, l1" : "Ridge penalty, l2",
     type: "log",
-    tickformat: "~g",
   };
   const shapes = curve.chosen ? [rule("x", curve.chosen, "this model")] : [];
   return { ...errors(curve, curve.penalties, axis), shapes };
@@ -51,8 +83,14 @@ function errors(curve, x, axis) {
   const traces = Object.entries(SERIES)
     .map(([part, name]) => line(name, x, curve[`${part}_mse`], part, { mode }))
     .filter(({ y }) => y.some((value) => value !== null));
+  // Framed on the best held-out error, so that a curve that shoots off does not flatten the dip.
   const values = traces.flatMap(({ y }) => y).filter((value) => value > 0);
-  const scale =
-    Math.max(...values) > WIDE * Math.min(...values) ? { type: "log" } : { rangemode: "tozero" };
-  return { traces, x: axis, y: { title: "Mean squared error", ...scale }, hovermode: "x unified" };
+  const heldOut = traces.slice(1).flatMap(({ y }) => y);
+  const best = Math.min(...heldOut.filter((value) => value > 0), Math.max(...values));
+  const largest = Math.min(Math.max(...values), best * FRAME);
+  const least = Math.max(Math.min(...values), best / FRAME);
+  const range = [least / 1.5, largest * 1.5].map(Math.log10);
+  const scale = largest > WIDE * least ? { type: "log", range } : { rangemode: "tozero" };
+  const title = curve.scale ? `Mean squared error of ${curve.scale}` : "Mean squared error";
+  return { traces, x: axis, y: { title, ...scale }, hovermode: "x unified" };
 }

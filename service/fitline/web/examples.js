@@ -33,6 +33,21 @@ function reading({ normal }) {
   return { ...Object.fromEntries(sensors), output: output.toFixed(2) };
 }
 
+function wave({ uniform, normal }) {
+  const x = uniform();
+  return { x: x.toFixed(3), y: (Math.sin(2 * Math.PI * x) + normal(0.25)).toFixed(3) };
+}
+
+function exam({ uniform, normal }) {
+  const [hours, sleep] = [uniform(0, 20), uniform(4, 9)];
+  const score = 15 + 2.4 * hours + 3.5 * sleep + normal(5);
+  return {
+    hours_studied: hours.toFixed(1),
+    hours_slept: sleep.toFixed(1),
+    score: Math.round(score),
+  };
+}
+
 function file(name, rows, row) {
   const random = draws(123_456_789);
   const records = Array.from({ length: rows }, () => row(random));
@@ -43,19 +58,37 @@ function file(name, rows, row) {
 export const EXAMPLES = [
   {
     title: "House prices",
-    about: "Three numbers and a category, by least squares",
+    about: "Three numbers and a category, by the automatic model",
     file: () => file("houses", 200, house),
   },
   {
     title: "Bike rentals",
     about: "A curve, with its degree chosen by cross-validation",
     file: () => file("bikes", 90, day),
-    options: { degree: "auto" },
+    options: { method: "normal_equation", degree: "auto" },
   },
   {
     title: "Noisy sensors",
     about: "Twelve inputs, of which the lasso finds the few that matter",
     file: () => file("sensors", 80, reading),
     options: { method: "lasso" },
+  },
+  {
+    title: "Lesson: overfitting",
+    about: "A wiggly curve through few points, perfect until it is tested",
+    file: () => file("wave", 20, wave),
+    options: { method: "normal_equation", degree: 12 },
+    lesson:
+      "Train at degree 12, and compare the training error with the test error. The Degree chart " +
+      "shows where they part. Then train at degree 3, or with ridge, and compare the versions.",
+  },
+  {
+    title: "Lesson: the learning rate",
+    about: "Gradient descent that crawls, arrives or flies off",
+    file: () => file("exams", 100, exam),
+    options: { method: "gradient_descent", learning_rate: 0.02, iterations: 40 },
+    lesson:
+      "Forty steps at a rate of 0.02 stop short of the best fit. Train, then try 0.5 and 2.5 " +
+      "under the Cost curve, and follow the path on the contours.",
   },
 ];

@@ -7,6 +7,8 @@ let asking = null;
 
 export const key = () => sessionStorage.getItem("fitline-key");
 
+export const onNewKey = (act) => addEventListener("newkey", act, { once: true });
+
 /** Whether a key was given. Requests that are refused together share one prompt. */
 export function askForKey(reason) {
   asking ??= new Promise((resolve) => {
@@ -19,6 +21,7 @@ export function askForKey(reason) {
       $("#key").value = "";
       asking = null;
       resolve(given);
+      if (given) dispatchEvent(new Event("newkey"));
     };
     dialog.showModal();
   });

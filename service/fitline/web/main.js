@@ -1,74 +1,71 @@
 // The page as a whole: which file and which model it shows.
 
-import { get, identity } from "./api.js";
+import { latest } from "./api.js";
 import { $, button, el, fill } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
 import { askForKey, key } from "./key.js";
 import { attempt } from "./messages.js";
+import { describe, listModels, markShown } from "./models.js";
+import { TABLE, go, here, linkTo, onArrival } from "./places.js";
 import { clearPlots } from "./plot.js";
 import { report } from "./report.js";
 import * as setup from "./setup.js";
+import { resumeTrainings } from "./trainings.js";
 
 // The store keeps no rows, so only this page knows the table behind a version that it trained.
 const tables = new Map();
 const stamp = ({ model, version, created }) => `${model} ${version} ${created}`;
-let names = [];
+const nextPlace = latest();
 
-const safely = (work) => attempt(fill($("#page-problem")), work);
+function show() {
+  const [place, left] = [here(), nextPlace()];
+  return attempt($("#page-problem"), async () => {
+    if (!place.has("model")) {
+      arrange({ withSetup: place.has("table") && setup.hasFile() });
+      return listModels();
+    }
+    try {
+      const described = describe(place.get("model"), place.get("version"));
+      const [model] = await Promise.all([described, listModels()]);
+      if (!left.aborted) showModel(model);
+    } catch (error) {
+      if (left.aborted) return;
+      arrange({});
+      throw error;
+    }
+  });
+}
 
-function enter(model) {
-  $("#welcome").hidden = true;
-  $("#workspace").hidden = $("#new-file").hidden = false;
-  $("#models").value = model?.model ?? "";
+function arrange({ model, withSetup }) {
+  const working = Boolean(model || withSetup);
+  $("#welcome").hidden = working;
+  $("#workspace").hidden = $("#new-file").hidden = !working;
+  $("#table").hidden = $("aside").hidden = !withSetup;
+  $("#table").open = !model;
   document.title = model ? `${model.model} · fitline` : "fitline";
-  history.replaceState(null, "", model ? `#${new URLSearchParams(identity(model))}` : "./");
+  markShown(model?.model);
   clearPlots();
-}
-
-function openFile(file, options) {
-  enter();
   fill($("#report"));
-  safely(() => setup.open(file, options));
 }
 
-function show(model, table) {
-  if (table) tables.set(stamp(model), table);
-  enter(model);
+function showModel(model) {
+  const table = tables.get(stamp(model));
   const actions = {
-    inputs: tables.has(stamp(model)) ? setup.inputs : [],
-    open: (version) => openModel(model.model, version),
-    attach: (file) => show(model, { file, reading: {} }),
+    form: setup.formFor(model, table),
+    attach(chosen) {
+      tables.set(stamp(model), chosen);
+      showModel(model);
+    },
   };
-  fill($("#report"), report(model, tables.get(stamp(model)), actions));
+  arrange({ model, withSetup: setup.isFor(model) });
+  fill($("#report"), report(model, table, actions));
   $("#report h1").focus({ preventScroll: true });
   $("#report h1").scrollIntoView({ block: "nearest" });
 }
 
-function openModel(name, version) {
-  $("#table").open = false;
-  return safely(async () => show(await get(`models/${encodeURIComponent(name)}`, { version })));
-}
-
-async function listModels() {
-  const found = [];
-  for (let offset = 0; offset !== null;) {
-    const page = await get("models", { offset, limit: 1000 });
-    found.push(...page.models);
-    offset = page.next;
-  }
-  names = found.map(({ model }) => model);
-  const prompt = el("option", { value: "", disabled: true, selected: true }, "Models…");
-  fill(
-    $("#models"),
-    prompt,
-    names.map((name) => new Option(name)),
-  ).hidden = !names.length;
-}
-
-async function start() {
-  await listModels();
-  const asked = new URLSearchParams(location.hash.slice(1));
-  if (asked.has("model")) await openModel(asked.get("model"), asked.get("version"));
+function openFile(file, example) {
+  setup.open(file, example);
+  go(TABLE);
 }
 
 function acceptFiles() {
@@ -79,30 +76,27 @@ function acceptFiles() {
     if (target.files.length) openFile(target.files[0]);
     target.value = "";
   };
-  document.ondragover =
-    document.ondragleave =
-    document.ondrop =
-      (event) => {
-        if (!event.dataTransfer.types.includes("Files")) return;
-        event.preventDefault();
-        document.body.classList.toggle("dragging", event.type === "dragover");
-        if (event.type === "drop") openFile(event.dataTransfer.files[0]);
-      };
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dragging", type === "dragover");
+      if (type === "drop") openFile(event.dataTransfer.files[0]);
+    });
+  }
 }
 
-const example = ({ title, about, file, options }) =>
-  button([el("strong", title), el("span.muted", about)], () => openFile(file(), options));
-
-async function trained(model, table) {
-  await safely(listModels);
-  show(model, table);
+function exampleButton(example) {
+  const text = [el("strong", example.title), el("span.muted", example.about)];
+  return button(text, () => openFile(example.file(), example));
 }
 
-setup.prepare(trained, (name) => names.includes(name));
+setup.prepare((model, table) => tables.set(stamp(model), table));
 acceptFiles();
-fill($("#examples"), EXAMPLES.map(example));
-$("#models").onchange = ({ target }) => openModel(target.value);
+fill($("#examples"), EXAMPLES.map(exampleButton));
+$("#models").onchange = ({ target }) => go(linkTo({ model: target.value }));
 $("#change-key").hidden = !key();
-$("#change-key").onclick = async () => (await askForKey("Enter the key to use.")) && safely(start);
-window.onhashchange = () => safely(start);
-safely(start);
+$("#change-key").onclick = () => askForKey("Enter the key to use.");
+onArrival(show);
+show();
+resumeTrainings();

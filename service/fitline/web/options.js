@@ -1,7 +1,7 @@
 // Form fields for the API's options, made from its OpenAPI description.
 
 import { get } from "./api.js";
-import { el } from "./dom.js";
+import { el, reveal } from "./dom.js";
 import { words } from "./numbers.js";
 
 const { paths } = await get("openapi.json");
@@ -36,15 +36,53 @@ export class Fields {
   }
 
   set values(values) {
-    for (const [name, input] of this.inputs) input.value = values[name] ?? "";
+    for (const [name, input] of this.inputs) input.value = [values[name] ?? []].flat().join("\n");
+  }
+
+  forgetSheets() {
+    this.#replaceSheet(el("input", { autocomplete: "off" }));
+  }
+
+  /** Once a note has named a workbook's sheets, they need not be typed. */
+  offerSheets(notes) {
+    const names = notes.find(({ code }) => code === "sheet_chosen")?.choices;
+    const options = names?.map((name) => new Option(name, name));
+    if (options) this.#replaceSheet(el("select", options));
+  }
+
+  #replaceSheet(input) {
+    const old = this.inputs.get("sheet");
+    for (const attribute of ["name", "aria-describedby"]) {
+      input.setAttribute(attribute, old.getAttribute(attribute));
+    }
+    old.replaceWith(input);
+    this.inputs.set("sheet", input);
+  }
+
+  /** These fields as the form that a message's remedies act on. */
+  asForm(retry) {
+    const has = (name) => this.inputs.has(name);
+    const apply = ({ options }) => {
+      for (const [name, value] of Object.entries(options)) this.inputs.get(name).value = value;
+      retry();
+    };
+    return { has, takes: has, apply, reveal: (name) => reveal(this.inputs.get(name)) };
   }
 }
 
 const lines = (text) => text.split("\n").filter(Boolean);
 
+/** The few values that an option can have, unless it takes a number or free text. */
+function choicesOf(schema) {
+  if (schema.type === "boolean") return ["true", "false"];
+  if (!schema.anyOf) return schema.enum;
+  const parts = schema.anyOf.map(choicesOf);
+  return parts.every(Boolean) && parts.flat();
+}
+
 function input({ name, schema, description }) {
   const usual = description.match(/Default: `(.*)`\.$/)?.[1];
-  const choices = schema.type === "boolean" ? ["true", "false"] : schema.enum;
+  const choices = choicesOf(schema);
   const spoken = (choice) => SPOKEN[choice] ?? words(choice);
   if (choices) {
     const blank = new Option(usual ? `${spoken(usual)} (default)` : "Detect", "");

@@ -3,8 +3,10 @@
 import { Problem } from "./api.js";
 import { card, el, fill } from "./dom.js";
 import { attempt } from "./messages.js";
+import { brief } from "./numbers.js";
 
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
+const MOST_LOG_TICKS = 5;
 const drawn = new Map();
 let loading;
 
@@ -23,8 +25,18 @@ export const line = (name, x, y, ink, rest) => ({
   ...rest,
 });
 
+/** The two traces that shade the space between `lower` and `upper`, if there are such bounds. */
+export function band(name, x, lower, upper) {
+  if (!lower) return [];
+  const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  return [
+    { ...edge, y: lower },
+    { ...edge, y: upper, name, fill: "tonexty", fillcolor: colour("band") },
+  ];
+}
+
 /** A dotted line across the chart: `rule("x", 3)` is upright at 3. */
-export function rule(axis, value, text) {
+export function rule(axis, value, text, textSide = "left") {
   const other = axis === "x" ? "y" : "x";
   const font = { color: colour("muted"), size: 11 };
   return {
@@ -38,28 +50,34 @@ export function rule(axis, value, text) {
       textposition: "end",
       textangle: 0,
       yanchor: "top",
-      xanchor: "right",
+      xanchor: textSide === "left" ? "right" : "left",
     },
   };
 }
 
 /**
  * A card with a chart. `load()` fetches its data, and `figure(data)` gives `{traces, x, y, shapes}`
- * in the colours of the moment. The card's `reload()` does both again.
+ * in the colours of the moment. `form` takes the remedies for a refusal.
+ * The card's `reload()` does both again.
  */
-export function chart(title, caption, load, figure, ...controls) {
+export function chart(title, caption, load, figure, { form } = {}, ...controls) {
   const plot = el("div.plot", { role: "img", ariaLabel: `${title}. ${caption}` });
   const [legend, status] = [el("div.legend"), el("div")];
   const node = card(title, el("p.muted", caption), legend, plot, status, controls);
   let turn = 0;
   node.reload = () =>
-    attempt(fill(status), async () => {
-      const mine = ++turn;
-      const [data] = await Promise.all([load(), loadPlotly()]);
-      if (mine !== turn || !plot.isConnected) return;
-      drawn.set(plot, () => draw(plot, legend, figure(data)));
-      await drawn.get(plot)();
-    }).then(() => (plot.hidden = !drawn.has(plot) && status.hasChildNodes()));
+    attempt(
+      status,
+      async () => {
+        const mine = ++turn;
+        const [data] = await Promise.all([load(), loadPlotly()]);
+        if (mine !== turn || !plot.isConnected) return;
+        drawn.set(plot, () => draw(plot, legend, figure(data)));
+        plot.hidden = false;
+        await drawn.get(plot)();
+      },
+      { form },
+    ).then(() => (plot.hidden = !drawn.has(plot) && status.hasChildNodes()));
   const near = new IntersectionObserver(
     (entries) => {
       if (!entries.some((entry) => entry.isIntersecting)) return;
@@ -81,7 +99,9 @@ function loadPlotly() {
   return (loading ??= new Promise((onload, reject) => {
     const onerror = () => {
       loading = null;
-      reject(new Problem({ detail: "The charting library could not be loaded." }));
+      reject(
+        new Problem({ code: "no_answer", detail: "The charting library could not be loaded." }),
+      );
     };
     document.head.append(el("script", { src: "web/plotly.min.js", onload, onerror }));
   }));
@@ -91,25 +111,46 @@ function loadPlotly() {
 function entry({ name, fillcolor, line, marker }) {
   const swatch = el("i");
   swatch.style.background = fillcolor ?? line?.color ?? marker.color;
+  if (line?.dash) swatch.className = "dashed";
   return el("span", swatch, name);
 }
 
-function draw(plot, legend, { traces, x, y, shapes, ...rest }) {
+function logRange(traces, letter) {
+  const values = traces.flatMap((trace) => trace[letter]).filter((value) => value > 0);
+  return [Math.min(...values), Math.max(...values)].map(Math.log10);
+}
+
+/** A few round values between two powers of ten. Plotly's own labels print over each other. */
+function logTicks([low, high]) {
+  const span = high - low;
+  const every = Math.max(1, Math.ceil(span / MOST_LOG_TICKS));
+  let multiples = [1];
+  if (span < 0.8) multiples = [1, 1.5, 2, 3, 5, 7];
+  else if (span < 1.7) multiples = [1, 2, 5];
+  else if (span < 2.5) multiples = [1, 3];
+  const tickvals = [];
+  for (let power = Math.floor(low); power <= high; power += every) {
+    tickvals.push(...multiples.map((multiple) => multiple * 10 ** power));
+  }
+  return { tickvals, ticktext: tickvals.map(brief) };
+}
+
+function draw(plot, legend, { traces, x, y, shapes, height, ...rest }) {
+  if (height) plot.style.height = `${height}px`;
   fill(legend, traces.filter(({ name }) => name).map(entry));
-  const axis = ({ title, ...others }) => ({
+  const axis = (letter, { title, ...others }) => ({
     title: { text: plain(title.length > 48 ? `${title.slice(0, 47)}…` : title), standoff: 8 },
     gridcolor: colour("grid"),
     zeroline: false,
     automargin: true,
     exponentformat: "B",
-    nticks: others.type === "log" ? 6 : 0,
-    minorloglabels: "complete",
+    ...(others.type === "log" && logTicks(others.range ?? logRange(traces, letter))),
     fixedrange: matchMedia("(pointer: coarse)").matches, // a finger on a chart scrolls the page
     ...others,
   });
   const layout = {
-    xaxis: axis(x),
-    yaxis: axis(y),
+    xaxis: axis("x", x),
+    yaxis: axis("y", y),
     shapes,
     margin: { l: 48, r: 8, t: 8, b: 40 },
     font: { family: getComputedStyle(plot).fontFamily, size: 12, color: colour("muted") },

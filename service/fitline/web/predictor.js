@@ -2,11 +2,13 @@
 
 import { address, identity, latest, post } from "./api.js";
 import { bar, button, card, el, fill, form } from "./dom.js";
+import { inputField } from "./fields.js";
 import { key } from "./key.js";
 import { attempt, notes } from "./messages.js";
-import { count, day, number } from "./numbers.js";
+import { count, number } from "./numbers.js";
 
 const LARGEST_SHOWN = 8;
+const IN_VIEW = 8; // fields; a value that nobody can see must not count as known
 
 /** The `reply` and its `query`: for a 95% interval, unless the model has too few rows for one. */
 export async function predict(model, options, body, rest) {
@@ -18,78 +20,78 @@ export async function predict(model, options, body, rest) {
   });
 }
 
-export function predictor(model) {
+export function predictor(model, effects) {
+  const place = el("div.stack");
+  attempt(place, async () => {
+    let { inputs } = model;
+    if (inputs.length > IN_VIEW) inputs = byImportance(inputs, (await effects()).effects);
+    fill(place, calculator(model, inputs.map(inputField)));
+  });
+  const about = `From ${count(model.inputs.length, "feature")}. Leave blank what you do not know.`;
+  return card("Predict", el("p.muted", about), place);
+}
+
+function byImportance(inputs, effects) {
+  const order = [...effects.flatMap(({ features }) => features), ...inputs.map(({ name }) => name)];
+  return inputs.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
+}
+
+function calculator(model, fields) {
   const [answer, more, next] = [el("div.answer", { role: "status" }), el("div.stack"), latest()];
   const [command, reasons] = [el("pre", { tabIndex: 0 }), el("div.reasons")];
-  const fields = model.inputs.map(field);
-  const update = () =>
-    attempt(answer, async () => {
-      const signal = next();
-      for (const stale of [more, reasons, command]) stale.inert = true;
-      if (!inputs.checkValidity()) return fill(answer, el("span.muted", "A value is incomplete."));
-      const data = [Object.fromEntries(fields.map(({ name, value }) => [name, value()]))];
-      const { query, reply } = await predict(model, { explain: true }, { data }, { signal });
-      for (const fresh of [more, reasons, command]) fresh.inert = false;
-      fill(answer, headline(model.target, reply));
-      fill(more, notes(reply.notes));
-      fill(reasons, contributions(reply));
-      fill(command, curl({ ...query, explain: null }, { data }));
-    });
-  const inputs = form(
-    update,
+  const [inView, folded] = [fields.slice(0, IN_VIEW), fields.slice(IN_VIEW)];
+
+  async function ask() {
+    const signal = next();
+    for (const stale of [more, reasons, command]) stale.inert = true;
+    if (!inputs.checkValidity()) return fill(answer, el("span.muted", "A value is incomplete."));
+    const data = [Object.fromEntries(fields.map(({ name, value }) => [name, value()]))];
+    const { query, reply } = await predict(model, { explain: true }, { data }, { signal });
+    for (const fresh of [more, reasons, command]) fresh.inert = false;
+    const blank = fields.filter(({ value }) => value() === null).length;
+    const unknown = `${blank} of ${fields.length} values are blank, and were estimated.`;
+    fill(answer, headline(model.target, reply), blank > 0 && el("small", unknown));
+    fill(more, notes(reply.notes.filter(({ code }) => code !== "imputed")));
+    fill(reasons, contributions(reply));
+    fill(command, curl({ ...query, explain: null }, { data }));
+  }
+
+  const update = () => attempt(answer, ask, { keep: true });
+  const suggest = () => {
+    for (const field of inView) field.suggest();
+    update();
+  };
+  const clear = () => {
+    for (const field of fields) field.clear();
+    update();
+  };
+  const grid = (some) =>
     el(
       "div.fields",
-      fields.map(({ node }) => node),
-    ),
-  );
+      some.map(({ node }) => node),
+    );
+  const others = el("details", el("summary", `${folded.length} that matter less`), grid(folded));
+  const buttons = [button("Clear all", clear, ".link"), button("Typical values", suggest, ".link")];
+  const inputs = form(update, grid(inView), folded.length > 0 && others, el("p.actions", buttons));
   inputs.oninput = update;
   const copy = () => {
     getSelection().selectAllChildren(command);
     navigator.clipboard?.writeText(command.textContent); // absent over plain HTTP, off loopback
   };
-  update();
-  return card(
-    "Predict",
-    el("p.muted", `From ${count(fields.length, "feature")}. Leave blank what you do not know.`),
+  suggest();
+  return [
     inputs,
     answer,
     more,
     el("details", el("summary", "Why this number"), reasons),
     el("details", el("summary", "The same with curl"), command, button("Copy", copy)),
-  );
-}
-
-function field({ name, kind, low, high, mean, levels }) {
-  const spell = kind === "date" ? day : number;
-  const input =
-    kind === "category" ?
-      el(
-        "select",
-        levels.map((l) => new Option(l, l)),
-        new Option("(unknown)", ""),
-      )
-    : kind === "date" ? el("input", { type: "date", value: day(mean) })
-    : el("input", { type: "number", step: "any", value: typical(low, high, mean) });
-  input.ariaLabel = name;
-  const seen = levels ? count(levels.length, "level") : `${spell(low)} to ${spell(high)}`;
-  const value = () =>
-    input.value === "" ? null
-    : kind === "number" ? +input.value
-    : input.value;
-  return { name, value, node: el("label", name, input, el("small", seen)) };
-}
-
-/** The mean, to no more digits than the range warrants. */
-function typical(low, high, mean) {
-  if (low === high) return low;
-  if (Number.isInteger(low) && Number.isInteger(high)) return Math.round(mean);
-  return +mean.toFixed(Math.min(100, Math.max(0, 1 - Math.floor(Math.log10((high - low) / 2)))));
+  ];
 }
 
 function headline(target, { predictions: [value], lower, upper }) {
   // Enough digits to tell the interval's ends apart, and no more.
   const needed = lower ? Math.ceil(Math.log10(Math.abs(value) / (upper[0] - lower[0]))) + 2 : 6;
-  const spell = (each) => number(each, Math.min(10, Math.max(3, needed || 0)));
+  const spell = (each) => number(each, Math.min(6, Math.max(3, needed || 0)));
   const interval =
     lower ?
       `95% interval: ${spell(lower[0])} to ${spell(upper[0])}`

@@ -1,169 +1,205 @@
-// From a chosen file to a trained model: how it was read, what to learn, and the wait.
+// From a chosen file to a training: what to learn, and how.
 
-import { latest, post } from "./api.js";
-import { Columns } from "./columns.js";
-import { $, button, el, fill } from "./dom.js";
-import { train } from "./jobs.js";
-import { attempt, notes, problem, progress } from "./messages.js";
-import { count, words } from "./numbers.js";
-import { Fields, READING, parameters, schemaOf } from "./options.js";
+import { CATEGORY, OUT } from "./columns.js";
+import { $, chooseFile, fill, reveal } from "./dom.js";
+import { listModels } from "./models.js";
+import { Fields, parameters, schemaOf } from "./options.js";
+import { TABLE, go } from "./places.js";
+import { OpenFile, reading } from "./reading.js";
+import { train } from "./trainings.js";
+import { METHODS, NAME_RULE } from "./wording.js";
 
-const DELIMITERS = { ",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces" };
-const DEGREES = { 0: "0: the mean alone", 1: "1: straight", auto: "Choose for me" };
+const DEGREES = { 0: "0: categories only", 1: "1: straight", auto: "Choose for me" };
+const TYPING_MS = 300;
 const main = {
   target: $("#target"),
   method: $("#method"),
   degree: $("#degree"),
   model: $("#name"),
 };
-const elsewhere = [...Object.keys(main), "features", "source"];
-const reading = new Fields(READING);
+const ROLE_OPTIONS = ["features", "time", "group"];
+const elsewhere = [...Object.keys(main), ...ROLE_OPTIONS, "source", "like"];
 const advanced = new Fields(
   parameters("post", "/train").filter(
     ({ name }) => !elsewhere.includes(name) && !schemaOf("post", "/preview", name),
   ),
 );
-const nextReading = latest();
-let file, columns, chosen, unread;
+const inputOf = (name) => reading.inputs.get(name) ?? advanced.inputs.get(name) ?? main[name];
+const takes = (name) => Boolean(inputOf(name));
+let opened, onTrained, wantedTarget;
 
-export const inputs = [
-  ...reading.inputs.values(),
-  ...advanced.inputs.values(),
-  main.method,
-  main.degree,
-];
+export const hasFile = () => Boolean(opened);
+export const isFor = ({ model }) => hasFile() && main.model.value === model;
 
-/** `onTrained(model, table)` gets each result; `exists(name)` says whether a name is taken. */
-export function prepare(onTrained, exists) {
+/** `hear(model, table)` gets each version that is trained here, with its table. */
+export function prepare(hear) {
+  onTrained = hear;
   for (const [name, input] of Object.entries(main)) input.name = name;
   fill($("#reading .fields"), reading.nodes);
   fill($("#advanced .fields"), advanced.nodes);
+  const offered = schemaOf("post", "/train", "method").enum;
+  const methods = Object.entries(METHODS).filter(([method]) => offered.includes(method));
   fill(
     main.method,
-    schemaOf("post", "/train", "method").enum.map((m) => new Option(words(m), m)),
-  );
-  const degrees = ["auto", ...Array(31).keys()];
+    methods.map(([method, label]) => new Option(label, method)),
+  ).size = methods.length;
   fill(
     main.degree,
-    degrees.map((degree) => new Option(DEGREES[degree] ?? degree, degree)),
+    ["auto", ...Array(31).keys()].map((degree) => new Option(DEGREES[degree] ?? degree, degree)),
   );
   $("#reading").onchange = () => {
-    unread = [];
-    read();
+    opened.columns.forgetUnreadable();
+    opened.read();
   };
   main.target.onchange = showColumns;
+  let typing;
   $("#train").oninput = () => {
-    const live = advanced.values.activate ? "" : " and makes it live";
-    const taken = exists(main.model.value);
-    fill($("#name-hint"), taken && `This model exists. Training adds a version${live}.`);
+    showMethod();
+    main.model.setCustomValidity(main.model.validity.patternMismatch ? NAME_RULE : "");
+    clearTimeout(typing);
+    typing = setTimeout(hintAtName, TYPING_MS);
   };
+  addEventListener("focus", () => opened && hintAtName());
   $("#train").onsubmit = (event) => {
     event.preventDefault();
-    if (!$("#train fieldset").disabled) run(onTrained);
+    run();
   };
 }
 
-export async function open(newFile, options = {}) {
-  [file, columns, chosen, unread] = [newFile, null, new Map(), []];
-  reading.values = advanced.values = {};
+/** `options` and `roles` fill in the form, and a `lesson` says what to try. */
+export async function open(file, { options = {}, roles = {}, lesson } = {}) {
+  const form = formOf(() => opened.read());
+  opened = new OpenFile(file, form, showTable);
+  advanced.values = {};
+  fill(main.target);
+  main.method.selectedIndex = 0;
+  main.model.setCustomValidity("");
+  set({ options: { model: nameFor(file), degree: 1, ...options }, roles });
+  wantedTarget = options.target;
+  fill($("#lesson"), lesson).hidden = !lesson;
+  $("#train fieldset").disabled = true;
+  $("#train button").ariaDisabled = false;
+  await opened.read();
+  if (opened.file === file && main.target.length) main.target.focus({ preventScroll: true });
+}
+
+function nameFor(file) {
   const stem = file.name
     .replace(/\..*/, "")
     .replace(/[^\w-]+/g, "-")
     .replace(/^[_-]+|-$/g, "");
-  main.model.value = stem.slice(0, 64) || "table";
-  main.method.value = options.method ?? main.method.options[0].value;
-  main.degree.value = options.degree ?? 1;
-  fill(main.target);
-  fill($("#file-name"), file.name);
-  $("#table").hidden = $("aside").hidden = false;
-  $("#table").open = true;
-  $("#train").oninput();
-  if (await read()) main.target.focus({ preventScroll: true });
+  return stem.slice(0, 64) || "table";
 }
 
-function read() {
-  const status = $("#table-status");
-  const move = progress(status, "Reading");
-  for (const part of ["#columns", "#file-facts", "#train-status"]) fill($(part));
-  $("#train fieldset").disabled = true;
-  const uploaded = (share) => move("reading", share);
-  const work = async () => {
-    const query = { ...reading.values, ignore: unread };
-    const preview = await post("preview", query, file, { signal: nextReading(), uploaded });
-    columns = new Columns(preview, chosen);
-    // The list of columns already shows which are left out.
-    const news = preview.notes.filter(({ code }) => code !== "column_ignored");
-    fill(status, notes(news, inputs));
-    fill($("#file-facts"), facts(preview));
-    offerTargets();
-    showColumns();
-    if (!main.target.length) {
-      const why =
-        "No column holds numbers, so there is nothing to predict. If one should, set decimal or set delimiter.";
-      status.append(notes([{ message: why }], inputs));
-    }
-    $("#train fieldset").disabled = !main.target.length;
-    return true;
+function set({ options = {}, roles = {} }) {
+  for (const [name, value] of Object.entries(options)) {
+    const input = inputOf(name);
+    if (input.type === "textarea" && value && input.value) input.value += `\n${value}`;
+    else input.value = value;
+  }
+  for (const [name, role] of Object.entries(roles)) opened.columns.choose(name, role);
+  showMethod();
+  hintAtName();
+}
+
+/** The form, as a message's remedies use it. `after` follows each change. */
+function formOf(after) {
+  return {
+    takesRoles: true,
+    has: (name) => takes(name) && !inputOf(name).disabled,
+    takes,
+    reveal: (name) => reveal(inputOf(name)),
+    retry: after,
+    apply(change) {
+      set(change);
+      after();
+    },
   };
-  return attempt(status, work, (error) => {
-    const skip = () => unread.push(error.column) && read();
-    return problem(error, inputs, error.column && button("Leave the column out", skip, ".link"));
-  });
 }
 
-function facts({ rows, table }) {
-  const { format, sheet, delimiter, charset, header_line: header } = table;
-  return [
-    count(rows, "row"),
-    count(table.columns.length, "column"),
-    format.toUpperCase() + (delimiter ? ` with ${DELIMITERS[delimiter] ?? delimiter}` : ""),
-    sheet && `sheet ${sheet}`,
-    charset,
-    header === null ? "no header" : header > 1 && `header on line ${header}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
+const trainingForm = () => formOf(() => opened.read().then(run));
+
+/** For the notes on a model. If its table is no longer open, a remedy first asks for it. */
+export function formFor(model, table) {
+  if (isFor(model) && table?.file === opened.file) return trainingForm();
+  const { target, method, degree, ignore, categorical } = model.options;
+  const apply = async (change) => {
+    const file = table?.file ?? (await chooseFile());
+    const roles = Object.fromEntries([
+      ...ignore.map((name) => [name, OUT]),
+      ...categorical.map((name) => [name, CATEGORY]),
+      ...Object.entries(change.roles ?? {}),
+    ]);
+    const options = { model: model.model, target, method, degree, ...change.options };
+    open(file, { options, roles });
+    go(TABLE);
+  };
+  return { takesRoles: true, has: () => false, takes, apply };
 }
 
-function offerTargets() {
-  const names = columns.targets.map(({ name }) => name);
-  const guess = columns.targets.findLast(({ used }) => used)?.name;
-  const pick = [main.target.value, "y", guess].find((name) => names.includes(name));
+function showTable() {
+  const { targets } = opened.columns;
+  const names = targets.map(({ name }) => name);
+  const guess = targets.findLast(({ type }) => type === "number")?.name ?? names.at(-1);
+  const pick = [main.target.value, wantedTarget, "y", guess].find((name) => names.includes(name));
   fill(
     main.target,
     names.map((name) => new Option(name, name, false, name === pick)),
   );
+  $("#train fieldset").disabled = !names.length;
+  showColumns();
 }
 
-const showColumns = () => fill($("#columns"), columns.view(main.target.value));
+function showColumns() {
+  fill($("#columns"), opened.columns.view(main.target.value));
+}
 
-async function run(onTrained) {
-  const [status, stop, before] = [
-    $("#train-status"),
-    new AbortController(),
-    document.activeElement,
-  ];
-  const table = { file, reading: reading.values };
-  const query = {
-    ...Object.fromEntries(Object.entries(main).map(([name, input]) => [name, input.value])),
-    ...columns.options(main.target.value, advanced.values.weight),
-    ...advanced.values,
-    ...table.reading,
-  };
-  const cancel = button("Cancel", () => stop.abort());
-  const move = progress(status, "Uploading", cancel);
-  $("#train fieldset").disabled = true;
-  cancel.focus();
-  try {
-    const model = await train(query, file, move, stop.signal);
-    fill(status);
-    if (table.file === file) $("#table").open = false;
-    await onTrained(model, table);
-  } catch (error) {
-    const stopped = el("p.muted", { role: "status" }, "Cancelled. Nothing was stored.");
-    fill(status, error.code === "cancelled" ? stopped : problem(error, inputs));
+function showMethod() {
+  main.degree.closest("label").hidden = main.degree.disabled = main.method.value === "auto";
+}
+
+async function hintAtName() {
+  if (main.model.validity.patternMismatch) return fill($("#name-hint"), NAME_RULE);
+  const names = await listModels().catch(() => []); // the training itself will say what is wrong
+  const effect = { false: "", if_not_worse: ", which goes live unless it is clearly worse" };
+  const live = effect[advanced.values.activate] ?? " and makes it live";
+  const taken = names.includes(main.model.value);
+  fill($("#name-hint"), taken && `This model exists. Training adds a version${live}.`);
+}
+
+async function run() {
+  const source = opened;
+  if (source.training) return;
+  source.training = $("#train button").ariaDisabled = true;
+  // Leaving a reading option for this button has just started another reading.
+  const isRead = await source.ready.then(
+    () => true,
+    () => false,
+  );
+  if (isRead && source === opened) {
+    const table = { file: source.file, reading: reading.values, isOwn: true };
+    const fields = Object.values(main).filter((input) => !input.disabled);
+    const query = {
+      ...Object.fromEntries(fields.map((input) => [input.name, input.value])),
+      ...source.columns.options(main.target.value, advanced.values),
+      ...advanced.values,
+      ...table.reading,
+    };
+    await train(query, table.file, refusalForm(source), (model) => onTrained(model, table));
   }
-  $("#train fieldset").disabled = !main.target.length;
-  $("#train").oninput();
-  if (document.activeElement === document.body) before.focus();
+  source.training = false;
+  if (source === opened) $("#train button").ariaDisabled = false;
+  hintAtName();
+}
+
+/** A refusal may come after another file was opened, whose form must not take its remedies. */
+function refusalForm(source) {
+  const form = trainingForm();
+  const isOpen = () => source === opened;
+  return {
+    ...form,
+    has: (name) => isOpen() && form.has(name),
+    retry: () => isOpen() && form.retry(),
+    apply: (change) => isOpen() && form.apply(change),
+  };
 }

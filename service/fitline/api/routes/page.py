@@ -21,9 +21,10 @@ _FILES = {path.name: path for path in (Path(__file__).parents[2] / "web").iterdi
 if (_plotly := find_spec("plotly")) and _plotly.origin:
     _FILES["plotly.min.js"] = Path(_plotly.origin).parent / "package_data" / "plotly.min.js"
 _HEADERS = {
-    # Plotly writes its styles inline.
+    # Plotly writes its styles inline, and draws a heat map as a data: image.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",  # so that an upgrade never mixes old modules with new
 }
