@@ -50,13 +50,16 @@ def descend_on_rows(x, y, rate, steps, l2=0.0, l1=0.0):
 
 def assert_like_statsmodels(api, frame, weighted, intercept=True):
     """Train on `frame`, and compare the summary and both kinds of interval."""
-    weights = np.random.default_rng(1).uniform(0.5, 9, len(frame)) if weighted else 1.0
+    weights = (
+        np.random.default_rng(1).uniform(0.5, 9, len(frame)) if weighted else np.ones(len(frame))
+    )
+    frame_with_weights = frame.assign(w=weights) if weighted else frame
     x = pd.get_dummies(features(frame), drop_first=intercept, dtype=float, prefix_sep="[")
     x = x.rename(columns=lambda name: name + "]" * ("[" in name))
     x = x.assign(intercept=1.0) if intercept else x
     truth = sm.WLS(frame.y, x, weights, hasconst=intercept).fit()
     options = {"weight": "w"} if weighted else {}
-    api.train(frame.assign(w=weights) if weighted else frame, intercept=intercept, **options)
+    api.train(frame_with_weights, intercept=intercept, **options)
 
     summary = api.get("/summary")
     terms, limits = (
@@ -73,8 +76,13 @@ def assert_like_statsmodels(api, frame, weighted, intercept=True):
         overall |= {"r2": truth.rsquared, "adjusted_r2": truth.rsquared_adj}
     assert {name: summary[name] for name in overall} == approx(overall, rel=1e-8)
 
-    bands = truth.get_prediction(x[:20], weights=1.0).summary_frame(alpha=0.1)
+    bands = truth.get_prediction(x[:20], weights=weights[:20]).summary_frame(alpha=0.1)
     for kind, prefix in (("prediction", "obs"), ("confidence", "mean")):
-        ours = api.predict(frame[:20], interval=0.9, interval_kind=kind)
+        ours = api.predict(
+            frame_with_weights[:20],
+            interval=0.9,
+            interval_kind=kind,
+            interval_method="least_squares",
+        )
         for end in ("lower", "upper"):
             assert ours[end] == approx(bands[f"{prefix}_ci_{end}"].tolist(), rel=1e-8)

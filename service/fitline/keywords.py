@@ -99,6 +99,7 @@ class EvaluateOptions(Posting, Pinned, total=False):
 class PredictOptions(Posting, Pinned, total=False):
     interval: float | None
     interval_kind: Literal["prediction", "confidence"] | None
+    interval_method: Literal["auto", "least_squares", "calibrated"] | None
     explain: bool | None
     strict: bool | None
     keep: Several | None

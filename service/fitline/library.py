@@ -99,7 +99,7 @@ class Model:
                 asked = _parse(options.PredictOptions, chosen)
             batch = None
             if not chosen or asked.reads_plainly:
-                batch = payload.plain(model.schema)
+                batch = payload.plain(model.schema_for(asked))
             if batch:
                 return predict.gather(model, [predict.answer(model, batch, asked)], asked)
             dataset, answers = predict.answer_table(model, payload.table(asked), asked, _RUNNER)

@@ -223,6 +223,11 @@ class PredictOptions(Posting, Pinned):
     interval_kind: Literal["prediction", "confidence"] = Field(
         "prediction", description="For a new row's value, or for the mean of such rows."
     )
+    interval_method: Literal["auto", "least_squares", "calibrated"] = Field(
+        "auto",
+        description="The textbook's interval, or one `calibrated` on held-out residuals, as "
+        "`auto` is where there are enough of them.",
+    )
     explain: bool = Field(False, description="Add each feature's contribution.")
     strict: bool = Field(False, description="Refuse the request if any row would get a note.")
     keep: list[str] = Field(
@@ -237,6 +242,10 @@ class PredictOptions(Posting, Pinned):
     def check(self) -> Self:
         if self.interval is None and self.interval_kind != "prediction":
             raise _unused("interval_kind", "A request with no interval", "interval=0.95")
+        if self.interval is None and self.interval_method != "auto":
+            raise _unused("interval_method", "A request with no interval", "interval=0.95")
+        if self.interval_kind == "confidence" and self.interval_method == "calibrated":
+            raise _unused("interval_method", "A confidence interval", "interval_kind=prediction")
         return self
 
     @property

@@ -184,7 +184,7 @@ class Predictions(Identity):
     predictions: list[float]
     lower: list[float] | None = None
     upper: list[float] | None = None
-    interval_method: Literal["least_squares", "cross_validation"] | None = None
+    interval_method: Literal["least_squares", "cross_validation", "calibrated"] | None = None
     baseline: float | None = Field(None, description="The mean prediction in training.")
     contributions: dict[str, list[float]] | None = None
     kept: dict[str, list[Any]] | None = Field(None, description="The columns that `keep` names.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from ..options import Fitting
+from ..options import Fitting, PredictOptions
 from ..regression.design import ModelSpec
 from ..regression.parts import Parts
 from ..regression.penalties import Penalty
@@ -12,7 +12,7 @@ from ..regression.predictor import Predictor
 from ..regression.split import KeySplit
 from ..regression.summary import Summary
 from ..replies import Description, Trained
-from ..tables import Schema
+from ..tables import Column, Schema
 from ..terms.term_list import TermList
 from .scores import Errors
 from .variables import Variables
@@ -50,6 +50,19 @@ class ServedModel:
     @cached_property
     def workload(self) -> Workload:
         return Workload.of(self.predictor)
+
+    @cached_property
+    def _weighted_schema(self) -> Schema:
+        return Schema(self.variables.features, self.variables.weight)
+
+    def schema_for(self, options: PredictOptions) -> Schema:
+        return self._weighted_schema if self.weight_for(options) else self.schema
+
+    def weight_for(self, options: PredictOptions) -> Column | None:
+        """The column of weights, if the answer to these options depends on it."""
+        if options.interval and options.interval_kind == "prediction":
+            return self.variables.weight if self.predictor.noise.dispersion else None
+        return None
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the fields go to another process, and none of what is derived from them."""

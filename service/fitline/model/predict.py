@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -11,13 +11,15 @@ import numpy as np
 from ..arrays import Array, Index
 from ..errors import FitlineError, Note
 from ..options import PredictOptions
-from ..regression.intervals import IntervalKind
-from ..regression.predictor import Doubt, Doubts, Prediction, Predictor
+from ..regression.predictor import Doubt, Doubts
 from ..replies import Predictions
 from ..tables import Batch, Dataset, Table, kept_values
+from ..terms.rows import Rows
+from .bounds import bounds, interval_method
 from .fitted import ServedModel
 from .preparation import check_positive
 from .runner import Runner
+from .variables import refuse_any
 
 MAX_NOTED_ROWS = 100_000  # a note lists no more, so that a huge table's notes stay small
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, since 1970
@@ -56,16 +58,16 @@ class Answer:
 
 def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
     predictor, level = model.predictor, options.interval
-    if level:
-        _check_interval(model, options)
     rows = model.variables.inputs(batch)
+    if len(rows.numbers) > len(rows.numeric):
+        rows = _with_weights(model, rows, batch.start)
     if predictor.positive:
         check_positive(predictor.positive, rows, batch.start + np.arange(len(rows)))
     prediction = predictor.predict(rows, bool(level), options.explain)
     values = prediction.values
     result = Answer(batch.start, {"predictions": values}, {}, prediction.doubts)
     if level:
-        result.columns |= _interval(predictor, prediction, level, options.interval_kind)
+        result.columns |= bounds(predictor, rows, prediction, options)
     if prediction.contributions is not None:
         by_feature = prediction.contributions.T.copy()
         result.contributions = dict(zip(model.variables.names, by_feature, strict=True))
@@ -85,15 +87,12 @@ def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
     return result
 
 
-def _interval(
-    predictor: Predictor, prediction: Prediction, level: float, kind: IntervalKind
-) -> dict[str, Array]:
-    """Its ends are found on the transform's scale. Those of a mean are corrected as the mean is."""
-    assert prediction.leverage is not None
-    assert prediction.guessed is not None
-    margin = predictor.noise.margin(level, kind, prediction.leverage, prediction.guessed)
-    undo = predictor.transform.mean if kind == "confidence" else predictor.transform.inverse
-    return {"lower": undo(prediction.fitted - margin), "upper": undo(prediction.fitted + margin)}
+def _with_weights(model: ServedModel, rows: Rows, start: int) -> Rows:
+    """From rows whose last numbers are their weights."""
+    assert model.variables.weight
+    weight, fault = rows.numbers[-1], "has a negative weight. Leave it empty for the mean weight."
+    refuse_any(weight < 0, start, "invalid_weight", model.variables.weight.name, fault)
+    return replace(rows, numbers=rows.numbers[:-1], weight=weight)
 
 
 def _without_rows(doubts: Doubts, blank: Sequence[int]) -> Doubts:
@@ -106,9 +105,13 @@ def answer_table(
 ) -> tuple[Dataset, Iterator[Answer]]:
     """A piece at a time. Answers that are to be pasted beside the file must be `aligned` with it,
     so that a line which is no row has an empty one."""
-    features, conventions = model.variables.features, model.variables.conventions
     dataset = table.conform(
-        features, map=runner.map, aligned=aligned, conventions=conventions, keep=options.keep
+        model.variables.features,
+        weight=model.weight_for(options),
+        map=runner.map,
+        aligned=aligned,
+        conventions=model.variables.conventions,
+        keep=options.keep,
     )
     return dataset, runner.map(lambda piece: answer(model, piece.load(), options), dataset.pieces)
 
@@ -125,8 +128,7 @@ def reply(model: ServedModel, result: Answer, options: PredictOptions) -> dict[s
     """`replies.Predictions`, with arrays for its lists."""
     body: dict[str, Any] = {"model": model.name, "version": model.version, **result.columns}
     if options.interval:
-        exact = model.predictor.noise.exact
-        body["interval_method"] = "least_squares" if exact else "cross_validation"
+        body["interval_method"] = interval_method(model.predictor.noise, options)
     if options.explain:
         body |= {"baseline": model.predictor.baseline, "contributions": result.contributions}
     body["notes"] = [_note(model, *key, rows.tolist()) for key, rows in result.doubts.items()]
@@ -228,16 +230,3 @@ def _refuse_first_doubt(model: ServedModel, result: Answer) -> None:
     note, row = _note(model, *key, []), result.start + int(result.doubts[key][0])
     detail = f"Row {row}: {note['message']} Correct the row, or leave out strict=true."
     raise FitlineError(note["code"], detail, column=note.get("column"), row=row)
-
-
-def _check_interval(model: ServedModel, options: PredictOptions) -> None:
-    noise = model.predictor.noise
-    if not np.isfinite(noise.variance):
-        detail = "This model has too few rows to estimate its error. Train it on more rows."
-        raise FitlineError("no_interval", detail, option="interval")
-    if options.interval_kind == "confidence" and not noise.exact:
-        detail = (
-            "Only least squares has confidence intervals: a penalty or an unfinished descent "
-            "biases the mean. Ask for interval_kind=prediction."
-        )
-        raise FitlineError("no_interval", detail, option="interval_kind")

@@ -13,7 +13,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..options import Fitting
+from ..regression.calibration import Calibration
 from ..regression.design import ModelSpec
+from ..regression.dispersion import Dispersion
 from ..regression.fills import Fill, Fills
 from ..regression.gap_estimator import GapEstimator
 from ..regression.intervals import Noise
@@ -61,7 +63,9 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "fill": (Fill, "feature constant slopes effects low high"),
     "transform": (Transform, "kind scale low high"),
     "gap_estimator": (GapEstimator, "terms precision"),
-    "noise": (Noise, "variance degrees_of_freedom mean_weight exact"),
+    "noise": (Noise, "variance degrees_of_freedom mean_weight exact dispersion calibration floor"),
+    "dispersion": (Dispersion, "power gaps mean rows"),
+    "calibration": (Calibration, "knots rows quantiles count"),
     "training": (
         Training,
         "options terms parts spec penalty split errors cost_curve degree_curve bounds",

@@ -26,6 +26,7 @@ from . import notes, scores
 from .assembly import cross_validated_noise, least_squares_noise, predictor_of
 from .baselines import baselines
 from .costs import cost_figures
+from .coverage import calibrated
 from .curves import degree_figures
 from .description import describe, resolved_options, split_report
 from .estimator import Estimator, best_candidate, candidates
@@ -97,6 +98,8 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
         noise = least_squares_noise(plain)
     else:
         noise = cross_validated_noise(served, folds.best_errors)
+    earlier_noise = data.earlier.predictor.noise if data.earlier else None
+    noise = calibrated(noise, validation, data.table.rows, earlier_noise)
     fills = plan.preparation.fills or Fills(scaler(parts.train, ModelSpec(1)).center)
     transform = _served_transform(data, validation)
     predictor = predictor_of(fit, training, plain, aliases, fills, noise, transform)

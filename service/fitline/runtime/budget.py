@@ -44,7 +44,8 @@ def count(body: bytes, character: str) -> int:
 def answering(model: ServedModel, batch: Batch, options: PredictOptions) -> float:
     detailed = options.detailed
     seconds = model.workload.predicting(batch.numbers.shape[1], detailed)
-    return seconds + model.workload.estimating_gaps(batch.numbers, detailed)
+    features = batch.numbers[: len(model.variables.numeric)]  # any weights come after them
+    return seconds + model.workload.estimating_gaps(features, detailed)
 
 
 def answering_unread(model: ServedModel, body: bytes, detailed: bool) -> float:
@@ -67,6 +68,7 @@ def warm_up(model: ServedModel, detailed: bool) -> None:
     trials = [PredictOptions()]
     if detailed:
         trials = [PredictOptions(interval=0.95), PredictOptions(explain=True)]
+        trials.append(PredictOptions(interval=0.95, interval_method="least_squares"))
     for options in trials:
         with suppress(FitlineError):  # such as a model with too few rows for an interval
             answer(model, batch, options)

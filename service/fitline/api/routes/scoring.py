@@ -56,7 +56,7 @@ async def _predict_here(
     model = await service.models.get(options.model, options.version)
     batch = None
     if reads_plainly and seconds + model.workload.overhead <= budget.LOOP_SECONDS:
-        batch = payload.plain(model.schema)
+        batch = payload.plain(model.schema_for(options))
     if batch is None:
         return budget.answering_unread(model, body.start, options.detailed)
     seconds += budget.answering(model, batch, options)

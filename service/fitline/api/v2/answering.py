@@ -79,7 +79,7 @@ def to_batch(
             detail = "Send one [rows, features] tensor, or one [rows, 1] tensor for each name."
             raise FitlineError("invalid_tensor", detail)
         table = replace(from_columns(columns, limits), reading=options)
-    (piece,) = table.conform(model.variables.features).pieces
+    (piece,) = table.conform(model.variables.features, weight=model.weight_for(options)).pieces
     return piece.load()
 
 

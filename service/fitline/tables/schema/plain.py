@@ -15,6 +15,7 @@ from ..values.columns import Batch, Column, Floats, Labels
 from ..values.convert import BadCell, sentinels, to_labels, to_numbers
 from ..values.decimal_mark import DecimalRule
 from ..values.levels import Levels
+from ..values.notation import fold
 
 # Each date, and each spelling that is not a level's own, is read singly. More than this would
 # hold the caller up.
@@ -23,10 +24,12 @@ _FEW_LEVELS = 1000  # up to this many, a batch lists all of a category's levels
 
 
 class Schema:
-    """A model's feature columns, prepared once for `Payload.plain`."""
+    """A model's feature columns, prepared once for `Payload.plain`. Where the table has the
+    `weight` column too, that gives the batch's last numbers."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[Column], weight: Column | None = None) -> None:
         self.columns = tuple(columns)
+        self._weight = Schema([weight]) if weight else None
         numeric = [i for i, column in enumerate(columns) if column.kind != "category"]
         self._numeric = len(numeric)
         self._by_position = _getter(numeric)
@@ -51,9 +54,21 @@ class Schema:
 
     def batch(self, data: Any) -> Batch | None:
         try:
-            return self._batch(data) if self.columns else None
+            batch = self._batch(data) if self.columns else None
+            if batch and self._weight and self._weight._is_named_in(data):
+                weights = self._weight._batch(data)
+                return weights and Batch(np.vstack([batch.numbers, weights.numbers]), batch.labels)
+            return batch
         except (LookupError, TypeError, ValueError, OverflowError, BadCell):
             return None
+
+    def _is_named_in(self, data: Any) -> bool:
+        """Whether the data names our first column, in any spelling."""
+        if type(data) is Frame:
+            data = data.columns
+        if type(data) is list and type(data[0]) is dict:
+            data = dict.fromkeys(chain.from_iterable(data))
+        return type(data) is dict and fold(self.columns[0].name) in map(fold, data)
 
     def _batch(self, data: Any) -> Batch | None:
         width = len(self.columns)
