@@ -12,6 +12,7 @@ from ..display import as_text
 from ..model import costs, curves, training
 from ..model import evaluate as evaluation
 from ..model.drift import drift as drift_of
+from ..model.effects import effects as effects_of
 from ..model.export import export as export_model
 from ..model.fitted import FittedModel
 from ..model.hold_out import with_hold_out
@@ -82,6 +83,10 @@ def statistics(context: Context, asked: options.SummaryOptions, media: str) -> C
     result = statistics_of(_load(context, asked), asked)
     text = as_text(result) + "\n" if media == TEXT else result.model_dump_json()
     return Content([text.encode()], media, {"Vary": "Accept", "X-Content-Type-Options": "nosniff"})
+
+
+def effects(context: Context, asked: options.EffectOptions) -> replies.Effects:
+    return effects_of(_load(context, asked), asked)
 
 
 def cost_curve(context: Context, asked: options.CurveOptions) -> replies.CostCurve:

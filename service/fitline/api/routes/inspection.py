@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from ... import replies
 from ...model.evaluate import training_errors
-from ...options import CurveOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
+from ...options import CurveOptions, EffectOptions, OptionsT, Pinned, SummaryOptions, SurfaceOptions
 from ...runtime import tasks
 from ...runtime.rendering import JSON, TEXT, Replying
 from ..messages import options_of, respond
@@ -38,6 +38,15 @@ async def summary(request: Request) -> Response:
     model = await service.models.get(asked.model, asked.version)
     task = partial(tasks.statistics, media=preferred(request, (JSON, TEXT)))
     return await offload(request, service.pool_for(model.workload.analysing()), task, asked)
+
+
+@router.get("/effects", **operation(EffectOptions, replies.Effects))
+async def effects(request: Request) -> Response:
+    """What drives the prediction: the shape of each feature's effect, and of each pair's."""
+    service, asked = service_of(request), options_of(request, EffectOptions)
+    model = await service.models.get(asked.model, asked.version)
+    pool = service.pool_for(model.workload.analysing())
+    return await offload(request, pool, tasks.effects, asked)
 
 
 @router.get("/cost-curve", **operation(CurveOptions, replies.CostCurve))
