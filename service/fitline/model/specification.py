@@ -35,7 +35,10 @@ def named_terms(options: Fitting, dataset: Dataset, variables: Variables) -> lis
     for text in options.terms:
         parts = []
         for part in parse_term(text):
-            parts.append(_term_of(text, part, columns[dataset.column_name(part.column)]))
+            name = dataset.column_name(part.column)
+            if name not in columns:
+                raise bad_term(text, f"needs {quote(name)}, which is empty or is not a feature")
+            parts.append(_term_of(text, part, columns[name]))
         parts.sort(key=lambda term: (variables.names.index(term.features[0]), term.name))
         if len({term.key for term in parts}) < len(parts):
             raise bad_term(text, "multiplies a part by itself, which is what degree=2 is for")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -85,7 +86,7 @@ class TermList:
         blocks = [matrix[: self.polynomial.size]]
         for term, columns in self:
             grid = with_averages(term.formula(), matrix[columns])
-            blocks.append(grid.reshape(-1, *matrix.shape[1:]))
+            blocks.append(grid.reshape(prod(grid.shape[: len(term.parts)]), *matrix.shape[1:]))
         return np.concatenate(blocks)
 
     @cached_property
