@@ -9,7 +9,7 @@ import traceback
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, isolation, routes, scale, serving, training
+from benchmarks import accuracy, isolation, kinds, routes, scale, serving, training
 from benchmarks.report import HEADER
 from benchmarks.run import Run
 
@@ -19,6 +19,8 @@ GROUPS = {
     "models": serving.many_models,
     "bulk": training.bulk,
     "train": training.train,
+    "kinds": kinds.kinds,
+    "library": kinds.library,
     "select": training.select,
     "descent": training.descent,
     "wide": training.wide,

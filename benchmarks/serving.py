@@ -109,7 +109,7 @@ def predict(run: Run) -> Iterator[Row]:
                 ONNX: load(fastapi, f"/onnx/{encode.__name__}", encode, "linear", 1),
                 MLSERVER: load(mlserver, "/v2/models/linear/infer", tensors, "linear", 1),
             }
-            for name, target in (ONNX, 2), (MLSERVER, 7):
+            for name, target in (ONNX, 2.5), (MLSERVER, 7):
                 yield Row(work, rate, "requests/s", {name: peers[name][0]}, target)
             yield Row(f"{work}, p99", p99, "ms", {name: peers[name][1] for name in peers}, 1)
 

@@ -71,7 +71,7 @@ def train(run: Run) -> Iterator[Row]:
         run,
         Race("`/train`", large(run), RIDGE, 2),
         Race("`/train`", large(run), RIDGE, 3, form="parquet"),
-        Race("`/train`", Table(1000, 10), RIDGE, 2),
+        Race("`/train`", Table(1000, 10), RIDGE, 1.2),
     )
 
 
