@@ -139,7 +139,9 @@ def test_calendar_terms_use_each_values_own_clock_and_add_no_trend():
     effects = {name: value for name, value in model.coefficients.items() if abs(value) > 1e-9}
     assert effects == approx({"weekday(at)[Sat]": 10, "hour(at)[23]": 3})
     assert "at" not in model.coefficients
-    assert model.predict({"at": "2025-03-01T23:00:00-08:00"}).predictions == approx([13])
+    assert model.predict({"at": "2025-03-01T23:00:00-08:00"}, strict=True).predictions == approx(
+        [13]
+    )
 
 
 def test_every_day_of_four_centuries_has_its_month():

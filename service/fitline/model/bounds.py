@@ -129,8 +129,7 @@ def _own_variance(noise: Noise, rows: Rows, prediction: Prediction, power: float
 def _distance_outside(predictor: Predictor, rows: Rows) -> Array:
     """How far each row's furthest feature lies outside its range, in widths of that range. No
     residual was seen there, and a spread that grows with the feature would grow by this share."""
-    polynomial = predictor.terms.polynomial
-    low, high = polynomial.low[:, None], polynomial.high[:, None]
+    low, high = predictor.ranges
     beyond = np.maximum(low - rows.numbers, rows.numbers - high)
     widths = np.where(high > low, high - low, np.inf)
     furthest: Array = np.fmax.reduce(beyond / widths, axis=0, initial=0)

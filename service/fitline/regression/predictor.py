@@ -103,7 +103,7 @@ class Predictor:
     def _predict(self, rows: Rows, interval: bool, explain: bool) -> Prediction:
         doubts: Doubts = {}
         estimates: list[Estimate] = []
-        x, (low, high) = np.ascontiguousarray(rows.numbers), self._bounds
+        x, (low, high) = np.ascontiguousarray(rows.numbers), self.ranges
         rows = Rows(rows.numeric, x, rows.labels)
         inside = (x >= low) & (x <= high)
         if np.count_nonzero(inside) < inside.size:
@@ -247,8 +247,18 @@ class Predictor:
         return self.means @ self._own_shares
 
     @cached_property
-    def _bounds(self) -> tuple[Array, Array]:
-        return self.terms.polynomial.low[:, None], self.terms.polynomial.high[:, None]
+    def ranges(self) -> tuple[Array, Array]:
+        """Of the numeric features in training, each (features, 1). One whose size no term reads,
+        such as a date that gives only its weekday, cannot be out of range."""
+        polynomial = self.terms.polynomial
+        unread = set(polynomial.replaced)
+        for term in self.terms.others:
+            for part in term.parts:
+                if not isinstance(part, Factor | Gap):
+                    unread.difference_update(part.features)
+        is_unread = np.array([feature in unread for feature in polynomial.features], bool)
+        low = np.where(is_unread, -np.inf, polynomial.low)
+        return low[:, None], np.where(is_unread, np.inf, polynomial.high)[:, None]
 
     @cached_property
     def _block(self) -> int:
