@@ -12,7 +12,7 @@ services:
       - models:/models
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
-    stop_grace_period: 2m # Trainings in flight finish first.
+    stop_grace_period: 1h # For running and queued jobs to finish.
     restart: unless-stopped
 
 volumes:

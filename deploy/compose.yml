@@ -45,7 +45,7 @@ services:
     depends_on:
       bucket:
         condition: service_completed_successfully
-    stop_grace_period: 2m
+    stop_grace_period: 1h # For running and queued jobs to finish.
 
   s3:
     image: chrislusf/seaweedfs:4.18

@@ -9,7 +9,8 @@ spec:
     metadata:
       labels: {app: fitline}
     spec:
-      terminationGracePeriodSeconds: 120 # Trainings in flight finish first.
+      # For running and queued jobs to finish. A pod with none stops at once.
+      terminationGracePeriodSeconds: 3600
       containers:
         - name: main
           ports:

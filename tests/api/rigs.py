@@ -27,6 +27,12 @@ def slope(api, **options):
     return reply["version"], round(reply["predictions"][0], 6)
 
 
+def rough_slope(api, **options):
+    """As `slope`, to a whole number: an automatic model shrinks it a little."""
+    version, value = slope(api, **options)
+    return version, round(value)
+
+
 def until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import httpx
 
-from tests.api.rigs import LONG, MIB, capped, line, slope
+from tests.api.rigs import LONG, MIB, capped, line, rough_slope, slope
 from tests.servers import Api, running
 
 ROUNDS = 200 if LONG else 3
@@ -19,7 +19,8 @@ ROUNDS = 200 if LONG else 3
 class Witness:
     """Trains and rolls back one model, and remembers what the service acknowledged."""
 
-    def __init__(self, name):
+    def __init__(self, name, method):
+        self.method = method
         self.name, self.chance, self.counter = name, random.Random(name), itertools.count(1)
         self.slopes, self.checked, self.live, self.pending = {}, set(), None, None
 
@@ -29,7 +30,7 @@ class Witness:
             http.put(f"/models/{self.name}/live", json={"version": version}).raise_for_status()
         else:
             self.pending = next(self.counter)
-            version = Api(http, self.name).train(line(self.pending))["version"]
+            version = Api(http, self.name).train(line(self.pending), method=self.method)["version"]
             assert version not in self.slopes
             self.slopes[version] = self.pending
         self.live = self.pending
@@ -47,14 +48,14 @@ class Witness:
         assert len(listed) <= len(self.slopes) + 1
         for version in listed - self.checked:
             expected = self.slopes.setdefault(version, self.pending)
-            assert slope(api, version=version) == (version, expected)
-        _, live = slope(api)
+            assert rough_slope(api, version=version) == (version, expected)
+        _, live = rough_slope(api)
         assert live in (self.live, self.pending)
         self.checked, self.live = listed, live
 
 
 def test_kill_9_loses_no_acknowledged_version_and_leaves_none_half_written(tmp_path):
-    chance, witnesses = random.Random(0), [Witness("a"), Witness("b")]
+    chance, witnesses = random.Random(0), [Witness("a", "normal_equation"), Witness("b", "auto")]
     for number in range(ROUNDS):
         with running(tmp_path, max_trainings=1) as server, ThreadPoolExecutor() as threads:
             for witness in witnesses if number else []:

@@ -84,6 +84,9 @@ def test_only_quick_predictions_run_on_the_event_loop(server, workers):
         predict("wide", half_missing(20)),
         predict("levels", {"c": [f"new{n}" for n in range(50_000)]}),
         predict("default", [[1]] * 150_000),
+        predict("default", [1] * 250_000),
+        predict("default", [float("nan")] * 50_000),
+        infer("levels", "FP64", [15_000], [n + 0.5 for n in range(15_000)]),
         infer("wide", "FP64", [1, WIDTH], [0.5] + [None] * (WIDTH - 1)),
         infer("levels", "BYTES", [15_000], [f"new{n}" for n in range(15_000)]),
     ]

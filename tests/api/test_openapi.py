@@ -69,11 +69,13 @@ def test_every_example_works_after_the_first(server, document):
             assert response.is_success or "/jobs/" in path, (path, media, response.text)
 
 
+@pytest.mark.parametrize("method", ["normal_equation", "auto"] if LONG else ["auto"])
 def test_generated_requests_find_no_server_error_and_no_reply_outside_its_schema(
-    server, document, tmp_path
+    server, document, tmp_path, method
 ):
     train = document["paths"]["/train"]["post"]["requestBody"]["content"]["application/json"]
-    server.http.post("/train", json=train["example"]).raise_for_status()
+    server.http.delete("/models/default")
+    server.http.post("/train", json=train["example"] | {"method": method}).raise_for_status()
     depth = ["--max-examples=100"] if LONG else ["--max-examples=5", "--phases=examples,fuzzing"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     options = ["--seed=0", "--request-timeout=60", "--no-color", f"--checks={','.join(CHECKS)}"]

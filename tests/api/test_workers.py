@@ -6,7 +6,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api.rigs import LONG, descendants, line, one_client_each, slope, until
+from tests.api.rigs import LONG, descendants, line, one_client_each, rough_slope, slope, until
 from tests.servers import Api, running
 
 CHANGES = 100 if LONG else 20
@@ -63,14 +63,15 @@ def test_under_load_no_request_fails_and_each_answer_is_its_versions(api, pair):
     def load(client):
         answers = []
         while not done.is_set():
-            answers.append(slope(client))
+            answers.append(rough_slope(client))
         return answers
 
     with ThreadPoolExecutor() as threads:
         loads = [threads.submit(load, client) for client in pair]
         try:
             for number in range(2, CHANGES + 2):
-                slopes[api.train(line(7 * number))["version"]] = 7 * number
+                method = ("normal_equation", "auto")[number % 2]
+                slopes[api.train(line(7 * number), method=method)["version"]] = 7 * number
                 earlier = {"version": chance.choice(list(slopes))}
                 api.http.put(f"/models/{api.model}/live", json=earlier).raise_for_status()
         finally:

@@ -23,7 +23,8 @@ def query_of(request: Request) -> tuple[tuple[str, str], ...]:
 
 
 def options_of(request: Request, schema: type[OptionsT]) -> OptionsT:
-    """For a route that takes no body. Ignoring one could delete a model in place of a version."""
+    """The query's options, on a route that takes no body. A body is refused: ignoring one could
+    delete a whole model where a version was meant."""
     headers = request.scope["fitline.headers"]
     if int(headers.get(b"content-length", 0)) or b"transfer-encoding" in headers:
         detail = f"{request.method} takes no body. Put options in the query, or POST the table."

@@ -25,6 +25,7 @@ VALUE = 60e-9  # to become a Python object, and then part of an array
 CONTAINER = 250e-9  # the same, for a list or an object
 SPELLING = 5e-6  # of a text that has to be read on its own
 COLUMN = 50e-6  # through the general reader
+LENIENT_PARSER = 8  # times slower, for JSON that only Python's own parser takes
 SHORT_BODY = 4096  # bytes that are quick whatever they hold
 
 
@@ -33,7 +34,10 @@ def reading(body: bytes) -> float:
     if len(body) <= SHORT_BODY:
         return len(body) * CONTAINER
     containers = count(body, "[") + count(body, "{")
-    return len(body) * BYTE + count(body, ",") * VALUE + containers * CONTAINER
+    seconds = len(body) * BYTE + count(body, ",") * VALUE + containers * CONTAINER
+    if b"N" in body and b"NaN" in body:  # the first search is by far the quicker
+        seconds *= LENIENT_PARSER
+    return seconds
 
 
 def count(body: bytes, character: str) -> int:

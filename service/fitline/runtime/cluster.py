@@ -28,25 +28,29 @@ _READ_HERE = Note(
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        self._address, self._splittable = address, True
+        self._address = address
+        self._splittable = True
 
     def adopt(self, table: Table, files: Sequence[File]) -> Table:
-        """Parts that were unpacked here stay here: each would take its whole file along."""
+        """The table, which on opening decides whether the cluster is used. It is not if a file had
+        to be unpacked here, since each of its pieces would take the whole file along."""
 
         def open_source(expected: Any) -> Any:
             source = table.open(expected)
             self._splittable = {getattr(part, "file", None) for part in source.parts} <= {*files}
-            return (
-                source if self._splittable else replace(source, notes=[*source.notes, _READ_HERE])
-            )
+            if self._splittable:
+                return source
+            return replace(source, notes=[*source.notes, _READ_HERE])
 
         return replace(table, open=open_source)
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        """In order, so that the result is the same as one machine's."""
-        return self._spread(function, items) if self._splittable else map(function, items)
+        """The results come in order, so that the model is the same as one machine's."""
+        if self._splittable:
+            return self._distribute(function, items)
+        return map(function, items)
 
-    def _spread(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    def _distribute(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
         dask: Any = distributed  # much of it has no annotations
         try:
             with dask.Client(
@@ -56,11 +60,11 @@ class Cluster:
                 submit = partial(client.submit, pure=False, retries=RETRIES)
                 futures = (submit(partial(function, item)) for item in items)
                 threads = max(sum(client.nthreads().values()), 1)
-                flying = deque(islice(futures, AHEAD * threads))
+                in_flight = deque(islice(futures, AHEAD * threads))
                 client.wait_for_workers(1, timeout=WORKER_SECONDS)
-                while flying:
-                    yield flying.popleft().result()
-                    flying.extend(islice(futures, 1))
+                while in_flight:
+                    yield in_flight.popleft().result()
+                    in_flight.extend(islice(futures, 1))
         except FitlineError:
             raise
         except Exception as error:

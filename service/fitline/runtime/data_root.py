@@ -31,7 +31,9 @@ def open_table(context: Context, asked: Sourcing, payload: Payload) -> tuple[Run
         cluster = Cluster(settings.dask_scheduler)
         table = cluster.adopt(open_files(files, asked, settings), files)
         return Runner(context.progress, cluster.map), table
-    scratch = payload.scratch if _worth_keeping(files, settings.max_upload_bytes) else None
+    scratch = None
+    if _worth_keeping(files, settings.max_upload_bytes):
+        scratch = payload.scratch
     return context.runner, open_files(files, asked, settings, scratch)
 
 
@@ -44,15 +46,11 @@ def _worth_keeping(files: list[File], most: int) -> bool:
 
 def _checked(source: str) -> str:
     path = PurePosixPath(source)
-    deep = [part for part in path.parts if "**" in part]
-    if (
-        not (path.parts and source.isprintable() and len(source) <= MAX_PATTERN)
-        or path.is_absolute()
-        or "://" in source
-        or _hidden(str(path))
-        or deep not in ([], ["**"])
-        or path.name == "**"
-    ):
+    is_plain = source.isprintable() and len(source) <= MAX_PATTERN and "://" not in source
+    is_inside = bool(path.parts) and not path.is_absolute() and not _hidden(str(path))
+    recursive_parts = [part for part in path.parts if "**" in part]
+    is_pattern = recursive_parts in ([], ["**"]) and path.name != "**"
+    if not (is_plain and is_inside and is_pattern):
         raise _refusal(
             "source must be a path under the data root, like sales/*.parquet or sales/**/*.csv: "
             "no URL, no leading /, no part that starts with a dot, and ** for one folder at most."
@@ -65,7 +63,7 @@ def _hidden(name: str) -> bool:
 
 
 def _find(root: str, pattern: str) -> list[File]:
-    """In the order of their names, which is the order of the rows."""
+    """The matching files in the order of their names, which is the order of the rows."""
     found: Sequence[File]
     if root.startswith("s3://"):
         from .objects import find_objects
@@ -73,14 +71,15 @@ def _find(root: str, pattern: str) -> list[File]:
         found = find_objects(root, pattern)
     else:
         found = _find_files(Path(root).resolve(), pattern)
-    if not (files := [file for file in found if not _hidden(file.name)]):
+    files = [file for file in found if not _hidden(file.name)]
+    if not files:
         raise _no_match()
     return sorted(files, key=lambda file: file.name)
 
 
 @dataclass(frozen=True)
 class _DataFile(LocalFile):
-    """Known to callers only by its place under the root."""
+    """A file whose name, in messages, is its path under the data root."""
 
     place: str
     length: int
@@ -102,9 +101,11 @@ def _find_files(root: Path, pattern: str) -> list[_DataFile]:
     files = []
     with _readable("The source"):
         for path in filter(Path.is_file, root.glob(pattern)):
-            if not (real := path.resolve()).is_relative_to(root):
+            real = path.resolve()
+            if not real.is_relative_to(root):
                 raise _no_match()  # in the same words, so as not to tell what lies outside
-            if size := real.stat().st_size:
+            size = real.stat().st_size
+            if size:
                 place = os.fsencode(path.relative_to(root)).decode(errors="replace")
                 files.append(_DataFile(real, place, size))
     return files

@@ -73,16 +73,20 @@ def _as_json(
     model: ServedModel, dataset: Dataset, answers: Iterator[Answer], options: PredictOptions
 ) -> Iterator[bytes]:
     """Each list is spooled on its own, then spliced into the reply where a NUL marks its place."""
-    row_notes, spools = RowNotes(model), list[IO[bytes]]()
+    row_notes = RowNotes(model)
+    spools: list[IO[bytes]] = []
     with ExitStack() as stack:
         for result in answers:
             arrays: list[Any] = [*result.columns.values(), *result.contributions.values()]
             arrays += map(kept_values, dataset.kept(result.start).values())
             row_notes.add(result.doubts, result.start + np.arange(len(result)))
-            spools = spools or [stack.enter_context(SpooledTemporaryFile(MIB)) for _ in arrays]
+            if not spools:
+                spools = [stack.enter_context(SpooledTemporaryFile(MIB)) for _ in arrays]
             for spool, array in zip(spools, arrays, strict=True):
                 text = orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY)
-                spool.write((b"," if result.start else b"") + text[1:-1])
+                if result.start:
+                    spool.write(b",")
+                spool.write(text[1:-1])
         result.doubts = {}
         body = reply(model, result, options) | {"notes": dataset.notes + row_notes.notes()}
         if options.keep:

@@ -93,9 +93,10 @@ async def set_live(request: Request, name: Name) -> Response:
     """Promote a version, or roll back to one."""
     service, body = service_of(request), await Body(request).read_start()
     try:
-        version = parse(Promotion, query_of(request), {**orjson.loads(body.start or "{}")}).version
+        in_body = {**orjson.loads(body.start or "{}")}
     except (orjson.JSONDecodeError, TypeError):
         raise FitlineError("invalid_json", 'The body must be JSON like {"version": 2}.') from None
+    version = parse(Promotion, query_of(request), in_body).version
     await service.store_threads.run(service.store.promote, _checked(name), version)
     service.models.forget(name)
     return respond(Identity(model=name, version=version))

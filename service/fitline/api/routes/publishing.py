@@ -57,7 +57,8 @@ async def update(request: Request) -> Response:
 
 
 async def _run(request: Request, task: Training, schema: type[Options]) -> Response:
-    service, query = service_of(request), query_of(request)
+    service = service_of(request)
+    query = query_of(request)
     check_names(schema, (name for name, _ in query))
     reserved = request.headers.get("job-id")
     as_job = reserved or any(map(_ASYNC.search, request.headers.getlist("prefer")))
@@ -84,7 +85,7 @@ async def _run(request: Request, task: Training, schema: type[Options]) -> Respo
 
 
 def _check_values(schema: type[Options], query: Query) -> None:
-    """Refuse now what could only become a failed job."""
+    """Refuse at once any option in the query that would only make the job fail."""
     try:
         parse(schema, query)
     except FitlineError as error:

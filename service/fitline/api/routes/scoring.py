@@ -54,6 +54,8 @@ async def _predict_here(
     payload = unpack(Upload(body.start, body.content_type), service.settings)
     options, reads_plainly = _options(request, payload.options)
     model = await service.models.get(options.model, options.version)
+    if type(payload.data) is list:  # each row is taken apart on its own
+        seconds += len(payload.data) * budget.CONTAINER
     batch = None
     if reads_plainly and seconds + model.workload.overhead <= budget.LOOP_SECONDS:
         batch = payload.plain(model.schema_for(options))

@@ -47,15 +47,22 @@ def parsing(body: bytes, json_length: str) -> float:
     return seconds
 
 
-def converting(inputs: list[Tensor]) -> float:
+def converting(model: ServedModel, inputs: list[Tensor]) -> float:
     """The seconds that `to_batch` may take."""
     seconds = len(inputs) * budget.COLUMN
+    categories = len(model.variables.categories)
     for tensor in inputs:
-        if isinstance(tensor.values, list):
-            seconds += len(tensor.values) * budget.CONTAINER + tensor.width * budget.COLUMN
-            if seconds <= budget.LOOP_SECONDS:
-                texts = {value for value in tensor.values if type(value) is str}
-                seconds += len(texts) * budget.SPELLING
+        is_list = isinstance(tensor.values, list)
+        has_levels = categories > 0 and tensor.name not in model.variables.numeric
+        if not is_list and not has_levels:
+            continue
+        seconds += len(tensor.values) * budget.CONTAINER + tensor.width * budget.COLUMN
+        if seconds > budget.LOOP_SECONDS:
+            break
+        # Each distinct text is read on its own, and so is each number that names a level.
+        spelled = (str, int, float) if has_levels else str
+        distinct = {value for value in tensor.values if isinstance(value, spelled)}
+        seconds += len(distinct) * budget.SPELLING
     return seconds
 
 

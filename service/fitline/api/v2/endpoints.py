@@ -102,7 +102,7 @@ async def _infer_here(
     service = service_of(request)
     inference = read_inference(body, json_length, service.settings)
     options = answering.options_for(model, inference, query_of(request))
-    seconds += answering.converting(inference.inputs)
+    seconds += answering.converting(model, inference.inputs)
     if seconds + model.workload.overhead > budget.LOOP_SECONDS:
         cells = sum(len(tensor.values) for tensor in inference.inputs)
         rows = cells // max(model.workload.features, 1)

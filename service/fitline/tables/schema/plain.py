@@ -164,10 +164,10 @@ def _labels(values: list[Any], column: Column, levels: Levels, most: int) -> Lab
             return Labels(codes, column.levels)
         except KeyError:
             pass
+    if len(values) > most and len(set(values)) > most:
+        raise ValueError
     cells = to_cells(values, as_text=True)
     assert isinstance(cells, Coded)
-    if len(cells.values) > most:
-        raise ValueError
     if any(type(value) is float and abs(value) >= 2**63 for value in cells.values):
         raise ValueError  # it may be a long code that has lost its last digits
     return to_labels(cells, column)
