@@ -55,7 +55,9 @@ def test_a_first_version_goes_live(api):
     assert outcome(api, sales(9), target="sold") == "first_version"
 
 
-@pytest.mark.parametrize("options", [{}, {"shuffle": False}, {"degree": "auto", "seed": 1}])
+@pytest.mark.parametrize(
+    "options", [{}, {"shuffle": False}, {"degree": "auto", "seed": 1}, {"method": "auto"}]
+)
 def test_yesterdays_table_plus_a_day_goes_live_night_after_night(api, options):
     api.train(sales(20), target="sold", **options)
     assert {outcome(api, sales(days)) for days in range(21, 31)} == {"not_worse"}

@@ -116,3 +116,13 @@ def test_a_wide_models_terms_can_be_found_sorted_and_read_on_a_phone(visit, api)
     page.get_by_label("Find a term").fill("NAME_17")
     expect(terms.locator("tbody tr")).to_have_count(11)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+def test_a_field_out_of_view_is_not_taken_for_the_kind_of_gap_that_training_saw(visit, api):
+    table = wide(300, 12).assign(rare=np.arange(300) % 5.0, kind=["a", "b"] * 150)
+    table.loc[0, ["rare", "y"]] = np.nan, 9e5 + table.y[0]
+    table.loc[1, ["kind", "y"]] = None, 9e5 + table.y[1]
+    api.train(table, test_size=0)
+    page = visit(f"/#model={api.model}")
+    expect(page.locator(".answer")).to_contain_text("5 of 14 values are blank")
+    assert abs(numbers(page.locator(".answer strong"))[0]) < 3e5

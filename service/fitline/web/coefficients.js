@@ -47,18 +47,20 @@ const TESTS = [
 ];
 const VIF = { title: "VIF", cell: ({ vif }) => number(vif, 3), key: ({ vif }) => -vif };
 
-export function coefficients({ scale }, summary) {
+export function coefficients({ scale, options }, summary) {
   const place = el("div.stack");
   attempt(place, async () => {
     progress(place, "Loading");
-    fill(place, view(await summary()));
+    fill(place, view(await summary(), options.method === "auto"));
   });
   const units = scale ? `They predict ${scale}.` : "In the data's own units.";
   return card("Coefficients", el("p.muted", units), place);
 }
 
-function view(summary) {
-  const columns = [TERM, ESTIMATE, ...(summary.reason ? [] : TESTS), VIF];
+/** The automatic model's columns overlap by design, so aliasing and inflation say nothing there. */
+function view(summary, isAutomatic) {
+  let columns = [TERM, ESTIMATE, ...(summary.reason ? [] : TESTS), VIF];
+  if (isAutomatic) columns = [{ ...TERM, cell: ({ term }) => term }, ESTIMATE];
   const [place, counted] = [el("div"), el("small", { role: "status" })];
   const search = el("input", { type: "search", placeholder: "Find a term", oninput: show });
   search.ariaLabel = search.placeholder;

@@ -7,6 +7,7 @@ export const OUT = "Left out";
 export const CATEGORY = "Category";
 export const TIME = "Time";
 export const GROUP = "Group";
+const FIRST_VALUES = 3;
 const TREND = "Time and trend";
 const ROLES = {
   number: ["Number", CATEGORY, TIME, GROUP],
@@ -89,7 +90,7 @@ export class Columns {
       range(column),
       el(
         "span.values",
-        (column.first ?? []).map((value) => el("span", cell(value, column))),
+        (column.first ?? []).slice(0, FIRST_VALUES).map((value) => el("span", cell(value, column))),
       ),
     ]);
     const headings = ["Column", "Use as", "Read as", "Range", "First values"];

@@ -30,7 +30,16 @@ export function drivers(model, effects) {
   }
   attempt(status, () => showUpTo(AT_FIRST));
   const about = `How each input moves ${model.target} from the average, the strongest first.`;
-  return card("What drives it?", el("p.muted", about), status, charts, more);
+  return card("What drives it?", el("p.muted", about), status, charts, more, choices(model));
+}
+
+/** What the automatic model chose to fit, in the service's few lines. */
+function choices({ chosen }) {
+  const lines = (chosen ?? []).map((text) => el("li", text));
+  return (
+    lines.length > 0 &&
+    el("details", el("summary", "What the automatic model chose"), el("ul.muted", lines))
+  );
 }
 
 const areLevels = (values) => typeof values[0] === "string";

@@ -3,17 +3,24 @@
 import { el } from "./dom.js";
 import { count, hasTimeOfDay, measure, moment } from "./numbers.js";
 
+// Where training saw gaps, the model has learned what a gap means, which is not "unknown". A level
+// that it never saw does mean that: it gets the mean effect, and widens the interval.
+const NO_SUCH_LEVEL = "(unknown)";
+
 /** Its `node`, its `value()` as the service takes it, and `suggest()` to fill in a typical one. */
-export function inputField(input) {
+export function inputField(input, hadGaps) {
   const { name, kind, low, high, levels, unit } = input;
   const { control, typical, read } = { category, date, number }[kind](input);
   control.ariaLabel = name;
+  const unknown = hadGaps && kind === "category" ? NO_SUCH_LEVEL : null;
   const seen =
     levels ? count(levels.length, "level") : `${measure(low, input)} to ${measure(high, input)}`;
   return {
     name,
     node: el("label", unit ? `${name} (${unit})` : name, control, el("small", seen)),
-    value: () => (control.value === "" ? null : read(control.value)),
+    isBlank: () => control.value === "",
+    needsValue: hadGaps && kind !== "category",
+    value: () => (control.value === "" ? unknown : read(control.value)),
     suggest: () => (control.value = typical),
     clear: () => (control.value = ""),
   };

@@ -99,8 +99,8 @@ function points({ rows, total, held_out: held }, x, y) {
     rows.length < total ? `The worst and a sample of ${total.toLocaleString("en")} rows` : "";
   if (!held) return [dots(sample, "train", () => true)];
   return [
-    dots(sample ? `${sample}: training` : "Training rows", "train", (i) => !held[i]),
-    dots("Held-out rows", "test", (i) => held[i]),
+    dots("Training rows", "train", (i) => !held[i]),
+    dots(sample ? `Held-out rows. ${sample}` : "Held-out rows", "test", (i) => held[i]),
   ];
 }
 

@@ -25,7 +25,9 @@ export function predictor(model, effects) {
   attempt(place, async () => {
     let { inputs } = model;
     if (inputs.length > IN_VIEW) inputs = byImportance(inputs, (await effects()).effects);
-    fill(place, calculator(model, inputs.map(inputField)));
+    const gappy = model.table.columns.filter(({ gaps }) => gaps > 0).map(({ name }) => name);
+    const fields = inputs.map((input) => inputField(input, gappy.includes(input.name)));
+    fill(place, calculator(model, fields));
   });
   const about = `From ${count(model.inputs.length, "feature")}. Leave blank what you do not know.`;
   return card("Predict", el("p.muted", about), place);
@@ -41,6 +43,9 @@ function calculator(model, fields) {
   const [command, reasons] = [el("pre", { tabIndex: 0 }), el("div.reasons")];
   const [inView, folded] = [fields.slice(0, IN_VIEW), fields.slice(IN_VIEW)];
 
+  // For these a blank would count as a gap of the kind that training saw, such as "no garage".
+  const needed = folded.filter(({ needsValue }) => needsValue);
+
   async function ask() {
     const signal = next();
     for (const stale of [more, reasons, command]) stale.inert = true;
@@ -48,17 +53,20 @@ function calculator(model, fields) {
     const data = [Object.fromEntries(fields.map(({ name, value }) => [name, value()]))];
     const { query, reply } = await predict(model, { explain: true }, { data }, { signal });
     for (const fresh of [more, reasons, command]) fresh.inert = false;
-    const blank = fields.filter(({ value }) => value() === null).length;
+    const blank = fields.filter(({ isBlank }) => isBlank()).length;
     const unknown = `${blank} of ${fields.length} values are blank, and were estimated.`;
     fill(answer, headline(model.target, reply), blank > 0 && el("small", unknown));
-    fill(more, notes(reply.notes.filter(({ code }) => code !== "imputed")));
+    fill(
+      more,
+      notes(reply.notes.filter(({ code }) => !["imputed", "unseen_level"].includes(code))),
+    );
     fill(reasons, contributions(reply));
     fill(command, curl({ ...query, explain: null }, { data }));
   }
 
   const update = () => attempt(answer, ask, { keep: true });
   const suggest = () => {
-    for (const field of inView) field.suggest();
+    for (const field of [...inView, ...needed]) field.suggest();
     update();
   };
   const clear = () => {
@@ -70,7 +78,13 @@ function calculator(model, fields) {
       "div.fields",
       some.map(({ node }) => node),
     );
-  const others = el("details", el("summary", `${folded.length} that matter less`), grid(folded));
+  const why = `${needed.length} hold typical values, since in training a blank there meant something.`;
+  const others = el(
+    "details",
+    el("summary", `${folded.length} that matter less`),
+    needed.length > 0 && el("p", el("small", why)),
+    grid(folded),
+  );
   const buttons = [button("Clear all", clear, ".link"), button("Typical values", suggest, ".link")];
   const inputs = form(update, grid(inView), folded.length > 0 && others, el("p.actions", buttons));
   inputs.oninput = update;

@@ -27,7 +27,11 @@ const CLEARED = {
 const method = (label, name, others) => setting(label, { ...CLEARED, method: name, ...others });
 const section = (choice) =>
   setting(choice === "all" ? "Read them all" : `Read table ${choice}`, { section: choice });
-const automatic = method("Train with the automatic model", "auto");
+const automatic = method("Train with the automatic model", "auto", {
+  scaling: "",
+  intercept: "",
+  encoding: "",
+});
 
 /** By code. `options` are those of the model that a note is about. */
 const REMEDIES = {

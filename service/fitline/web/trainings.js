@@ -51,6 +51,9 @@ export function resumeTrainings() {
   }
 }
 
+const stayedOut = ({ version, comparison }) =>
+  `Version ${version} is stored, but did not go live. ${comparison.message}`;
+
 class Entry {
   constructor(name, form, id) {
     Object.assign(this, { name, form, moves, node: el("div.training") });
@@ -94,7 +97,8 @@ class Entry {
   succeed(model) {
     const tooLate = this.job.cancelling && !this.job.failure;
     if (!tooLate && this.moves === moves) {
-      this.end().remove();
+      if (model.live === false) this.end(el("p.caution", { role: "status" }, stayedOut(model)));
+      else this.end().remove();
       return go(linkTo(model));
     }
     const stored = `Version ${model.version} of ${model.model} is trained and stored.`;
