@@ -35,6 +35,7 @@ class Body:
         self._received = 0
         self._limit = "max_upload_bytes"
         self._encoding = ""  # of `start` and the rest
+        self.content_type = self._headers.get(b"content-type", b"").decode("latin-1")
         self.start = b""
         self.complete = False
 
@@ -52,17 +53,15 @@ class Body:
         return self
 
     @property
-    def content_type(self) -> str:
-        return header(self._request, b"content-type")
-
-    @property
     def is_whole(self) -> bool:
         """Whether `start` is the whole body, with any compression undone."""
         return self.complete and not self._encoding
 
     @property
     def is_json(self) -> bool:
-        return not self._encoding and format_of(self.start, self.content_type) == "json"
+        if self._encoding or self.content_type[:10].lower() == "multipart/":
+            return False
+        return format_of(self.start, self.content_type) == "json"
 
     @property
     def is_small_text(self) -> bool:

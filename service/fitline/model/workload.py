@@ -23,6 +23,7 @@ class Workload:
     """A model's sizes. `detailed` work is that of intervals and explanations."""
 
     features: int
+    numeric: int
     columns: int
     polynomial_columns: int
     other_terms: int
@@ -37,13 +38,26 @@ class Workload:
         if terms.polynomial.degree > 1:  # a row's leverage may be needed
             checked += terms.size
         estimated = np.flatnonzero(~predictor.has_gap_term)
-        sizes = (len(terms.features), terms.size, terms.polynomial.size, len(terms.others))
-        return cls(*sizes, checked, estimated)
+        return cls(
+            features=len(terms.features),
+            numeric=len(terms.polynomial.features),
+            columns=terms.size,
+            polynomial_columns=terms.polynomial.size,
+            other_terms=len(terms.others),
+            checked_columns=checked,
+            estimated=estimated,
+        )
 
     @cached_property
     def overhead(self) -> float:
         """What a prediction takes however few its rows."""
         return self.features * NOTE + self.other_terms * TERM
+
+    @cached_property
+    def worst_row(self) -> float:
+        """The most that any one row can take."""
+        all_gaps = np.full((self.numeric, 1), np.nan)
+        return self.predicting(1, detailed=True) + self.estimating_gaps(all_gaps, detailed=True)
 
     def predicting(self, rows: int, detailed: bool) -> float:
         """At worst, for rows with no gaps to estimate: every cell may earn a note."""

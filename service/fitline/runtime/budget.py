@@ -13,7 +13,7 @@ from ..errors import FitlineError
 from ..model.fitted import ServedModel
 from ..model.predict import answer
 from ..options import PredictOptions
-from ..tables import Batch, Labels
+from ..tables import Batch, Labels, count
 
 LOOP_SECONDS = 0.02
 LIGHT_SECONDS = 0.25
@@ -33,34 +33,31 @@ def reading(body: bytes) -> float:
     """To parse JSON or CSV. Commas and brackets tell how many values it has, at most."""
     if len(body) <= SHORT_BODY:
         return len(body) * CONTAINER
-    containers = count(body, "[") + count(body, "{")
-    seconds = len(body) * BYTE + count(body, ",") * VALUE + containers * CONTAINER
+    containers = count(body, b"[") + count(body, b"{")
+    seconds: float = len(body) * BYTE + count(body, b",") * VALUE + containers * CONTAINER
     if b"N" in body and b"NaN" in body:  # the first search is by far the quicker
         seconds *= LENIENT_PARSER
     return seconds
 
 
-def count(body: bytes, character: str) -> int:
-    """As `bytes.count`, which is far slower on a long body."""
-    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(character)))
-
-
 def answering(model: ServedModel, batch: Batch, options: PredictOptions) -> float:
-    detailed = options.detailed
-    seconds = model.workload.predicting(batch.numbers.shape[1], detailed)
-    features = batch.numbers[: len(model.variables.numeric)]  # any weights come after them
-    return seconds + model.workload.estimating_gaps(features, detailed)
+    workload, rows = model.workload, batch.numbers.shape[1]
+    if rows * workload.worst_row < LOOP_SECONDS / 2:  # spares a small request the search for gaps
+        return rows * workload.worst_row
+    features = batch.numbers[: workload.numeric]  # any weights come after them
+    seconds = workload.predicting(rows, options.detailed)
+    return seconds + workload.estimating_gaps(features, options.detailed)
 
 
 def answering_unread(model: ServedModel, body: bytes, detailed: bool) -> float:
     """For a table that is still text, and whose rows are guessed from its commas and lines."""
-    rows = max(count(body, "\n"), count(body, ",") // max(model.workload.features, 1))
+    rows = max(count(body, b"\n"), count(body, b",") // max(model.workload.features, 1))
     return reading(body) + model.workload.predicting(rows + 1, detailed)
 
 
 def warm_up(model: ServedModel, detailed: bool) -> None:
     """Have a model derive, and import, all that its predictions on the event loop will need."""
-    _ = model.schema, model.trained
+    _ = model.schema, model.trained, model.workload.worst_row
     if model.workload.predicting(1, detailed) > LOOP_SECONDS:
         return
     numbers = model.predictor.fills.means[:, None].copy()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -89,6 +90,7 @@ def damaged_index(name: str) -> FitlineError:
     return FitlineError("model_damaged", detail)
 
 
+@lru_cache(maxsize=4096)  # every prediction asks
 def index_key(name: str) -> str:
     return f"{folder_of(name)}/index.json"
 

@@ -7,11 +7,12 @@ which answers JSON stays light.
 from .files.handles import File, LocalFile
 from .files.packing import WINDOW_BITS
 from .files.paths import as_stream, is_file
+from .files.text import count
 from .formats.frames import Frame, Names, standardise
 from .formats.json_syntax import parse
 from .formats.signatures import format_of
 from .formats.source import Expected, Source, no_rows, positional_names
-from .payload import Payload, Upload, from_columns, open_files, open_table, unpack
+from .payload import Payload, Upload, from_columns, open_files, open_table, unpack, unpack_json
 from .reading import Conventions, Reading, Remembered, Report
 from .schema.dataset import Dataset, Piece
 from .schema.plain import Schema
@@ -46,6 +47,7 @@ __all__ = [
     "Table",
     "Upload",
     "as_stream",
+    "count",
     "fold",
     "format_of",
     "free_name",
@@ -64,6 +66,7 @@ __all__ = [
     "sentinels",
     "standardise",
     "unpack",
+    "unpack_json",
     "write_arrow",
     "write_csv",
 ]

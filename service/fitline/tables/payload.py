@@ -89,6 +89,11 @@ def unpack(upload: Upload, limits: Limits) -> Payload:
     return _from_file(file, content_type, options, limits, scratch)
 
 
+def unpack_json(body: bytes, limits: Limits) -> Payload:
+    """As `unpack`, for a body that is already known to be a JSON document."""
+    return _from_document(MemoryFile(body), limits, None)
+
+
 def open_table(data: Any, y: Any, names: Names, limits: Limits, scratch: Path | None) -> Payload:
     """Any table that `Client` takes, read as it would be if it were posted."""
     if not is_file(data):
@@ -126,13 +131,19 @@ def _from_file(
     file, format = identify(file, content_type, limits, scratch)
     if format != "json":
         return Payload(options, limits, scratch, file=file, format=format)
+    payload = _from_document(file, limits, scratch)
+    for key in options:
+        if key in payload.options and str(payload.options[key]) != options[key]:
+            raise FitlineError("invalid_table", f"{key[:40]!r} is in both the form and its file.")
+    payload.options = options | payload.options
+    return payload
+
+
+def _from_document(file: File, limits: Limits, scratch: Path | None) -> Payload:
     # Most small documents go the short way, where a long code would be noticed.
     small = file.size <= MIB
-    data, y, document = read_document(file, limits, exact=not small)
-    for key in options:
-        if key in document and str(document[key]) != options[key]:
-            raise FitlineError("invalid_table", f"{key[:40]!r} is in both the form and its file.")
-    return Payload(options | document, limits, scratch, data, y, rounded=file if small else None)
+    data, y, options = read_document(file, limits, exact=not small)
+    return Payload(options, limits, scratch, data, y, rounded=file if small else None)
 
 
 class _Body(LocalFile):

@@ -13,7 +13,7 @@ from ...replies import DegreeCurve, Drift, Predictions, Residuals, TableScore
 from ...runtime import budget, streaming, tasks
 from ...runtime.context import Post
 from ...runtime.rendering import ARROW, CSV, JSON, Replying
-from ...tables import Upload, unpack
+from ...tables import unpack_json
 from ..messages import JsonBytes, pairs, query_of
 from ..negotiation import preferred
 from ..offloading import offload_table
@@ -51,7 +51,7 @@ async def _predict_here(
     request: Request, service: Service, body: Body, seconds: float
 ) -> Response | float:
     """The reply, if the event loop can afford it, or else the estimate for a worker."""
-    payload = unpack(Upload(body.start, body.content_type), service.settings)
+    payload = unpack_json(body.start, service.settings)
     options, reads_plainly = _options(request, payload.options)
     model = await service.models.get(options.model, options.version)
     if type(payload.data) is list:  # each row is taken apart on its own

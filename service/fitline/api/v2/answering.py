@@ -15,7 +15,7 @@ from ...options import Pinned, PredictOptions, Query, parse
 from ...runtime import budget
 from ...runtime.context import Context, Post
 from ...runtime.rendering import BINARY, JSON, Content
-from ...tables import Batch, Payload, fold, from_columns, quote
+from ...tables import Batch, Payload, count, fold, from_columns, quote
 from .tensors import Inference, Tensor, read_inference
 
 OUTPUT = "predict"  # as MLServer calls it
@@ -41,7 +41,7 @@ def options_for(model: ServedModel, request: Inference, query: Query) -> Predict
 
 def parsing(body: bytes, json_length: str) -> float:
     """The seconds that `read_inference` may take."""
-    seconds = budget.reading(body) + budget.count(body, "{") * budget.SPELLING
+    seconds = budget.reading(body) + count(body, b"{") * budget.SPELLING
     if json_length and b'"BYTES"' in body:  # raw texts are taken one by one, of 4 bytes or more
         seconds += len(body) / 4 * 2 * budget.CONTAINER
     return seconds
