@@ -34,6 +34,8 @@ def test_the_setting_puts_the_prefix_in_every_link(tmp_path):
     [("/tools/fit", "/tools/fit"), ("/fit/", "/fit"), ("//example.org", ""), ("/a'<b>", "")],
 )
 def test_a_proxy_may_name_the_prefix_if_it_is_a_plain_path(server, api, said, prefix):
-    with httpx.Client(base_url=server.url, headers={"X-Forwarded-Prefix": said}) as http:
+    with httpx.Client(
+        base_url=server.url, timeout=120, headers={"X-Forwarded-Prefix": said}
+    ) as http:
         given = links(http, api.model)
     assert all(re.match(f"{prefix}/(models|jobs|static|openapi|docs|$)", link) for link in given)

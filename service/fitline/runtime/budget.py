@@ -34,14 +34,14 @@ def reading(body: bytes) -> float:
     if len(body) <= SHORT_BODY:
         return len(body) * CONTAINER
     containers = count(body, b"[") + count(body, b"{")
-    seconds: float = len(body) * BYTE + count(body, b",") * VALUE + containers * CONTAINER
+    seconds = len(body) * BYTE + count(body, b",") * VALUE + containers * CONTAINER
     if b"N" in body and b"NaN" in body:  # the first search is by far the quicker
         seconds *= LENIENT_PARSER
     return seconds
 
 
 def answering(model: ServedModel, batch: Batch, options: PredictOptions) -> float:
-    workload, rows = model.workload, batch.numbers.shape[1]
+    workload, rows = model.workload, int(batch.numbers.shape[1])
     if rows * workload.worst_row < LOOP_SECONDS / 2:  # spares a small request the search for gaps
         return rows * workload.worst_row
     features = batch.numbers[: workload.numeric]  # any weights come after them
