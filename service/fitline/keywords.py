@@ -131,6 +131,7 @@ class SurfaceOptions(CurveOptions, total=False):
 
 
 class ExportOptions(Pinned, total=False):
+    dialect: Literal["sqlite", "duckdb", "postgres"] | None
     max_gaps: int | None
 
 

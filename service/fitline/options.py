@@ -292,6 +292,11 @@ class SurfaceOptions(CurveOptions):
 
 class ExportOptions(Pinned):
     format: Literal["json", "sql", "onnx"] = Field("json", description="The form to write.")
+    dialect: Literal["sqlite", "duckdb", "postgres"] | None = Field(
+        None,
+        description="For `sql`: the engine to write for, which gives far shorter text for a large "
+        "model. By default, text that both SQLite and DuckDB run.",
+    )
     max_gaps: Count | None = Field(
         None,
         description="For `sql`: how many gaps in one row to estimate from its other features. "
@@ -299,8 +304,9 @@ class ExportOptions(Pinned):
     )
 
     def check(self) -> Self:
-        if self.max_gaps is not None and self.format != "sql":
-            raise _unused("max_gaps", f"format={self.format}", "format=sql")
+        for option in ("dialect", "max_gaps"):
+            if getattr(self, option) is not None and self.format != "sql":
+                raise _unused(option, f"format={self.format}", "format=sql")
         return self
 
 

@@ -158,6 +158,8 @@ def test_an_export_takes_its_format_from_the_extension_unless_told(fitline, api,
     api.train({"x": [1, 2, 3], "y": [2, 4, 6]})
     fitline("export", "-o", path := tmp_path / "m.sql")
     assert path.read_text() == fitline("export", "--format", "sql")[0]
+    fitline("export", "-o", path, "--dialect", "postgres")
+    assert "PostgreSQL" in path.read_text()
     fitline("export", "-o", path, "--format", "json")
     assert json.loads(path.read_text())["version"] == 1
 

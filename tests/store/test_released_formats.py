@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from tests.model.export.test_formats import EPOCH, in_duckdb, in_onnxruntime, in_sqlite
+from tests.model.export.engines import EPOCH, in_duckdb, in_onnxruntime, in_sqlite
 from tests.servers import Api, noted, running
 
 FORMAT_1 = Path(__file__).with_name("format-1")

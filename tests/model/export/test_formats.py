@@ -7,137 +7,26 @@ from contextlib import closing
 
 import duckdb
 import numpy as np
-import onnx
-import onnxruntime
 import pandas as pd
 import pytest
-from numpy.polynomial.chebyshev import Chebyshev
 
+from tests.model.export.engines import (
+    DIALECTS,
+    ENGINES,
+    EPOCH,
+    RUNTIMES,
+    SHARED_SQL,
+    SQL,
+    assert_agree,
+    export,
+    from_document,
+    in_duckdb,
+    in_onnxruntime,
+    in_sqlite,
+    in_sqlite_dialect,
+    served,
+)
 from tests.servers import Api, running
-
-EPOCH = pd.Timestamp("1970-01-01")
-
-
-def export(api, format, **options):
-    reply = api.http.get("/export", params={"model": api.model, "format": format} | options)
-    assert reply.is_success, reply.text
-    return reply
-
-
-def in_sqlite(api, rows, **options):
-    with closing(sqlite3.connect(":memory:")) as database:
-        rows.to_sql("t", database)
-        found = database.execute(f"SELECT {export(api, 'sql', **options).text} FROM t").fetchall()
-    return np.array(found, float).ravel()
-
-
-def in_duckdb(api, rows, **options):
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.register("t", rows)
-        found = database.execute(f"SELECT {export(api, 'sql', **options).text} FROM t").fetchall()
-    return np.array(found, float).ravel()
-
-
-def in_onnxruntime(api, rows):
-    content = export(api, "onnx").content
-    onnx.checker.check_model(content, full_check=True)
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    feed = {
-        each.name: np.array(["" if pd.isna(v) else str(v) for v in rows[each.name]], object)
-        if each.type == "tensor(string)"
-        else rows[each.name].to_numpy(float)
-        for each in session.get_inputs()
-    }
-    return session.run(None, feed)[0]
-
-
-def from_document(api, rows):
-    """Follows the document's own `method`."""
-    formula = export(api, "json").json()["formula"]
-
-    def predict(row):
-        entries, t, absent = [formula["constant"]], {}, []
-        for category in formula["categories"]:
-            value = row[category["name"]]
-            level = category["levels"].get(str(value), category["unseen"])
-            entries.append(category["gap"] if pd.isna(value) else level)
-        for number in formula["numbers"]:
-            x = row[number["name"]]
-            if np.isnan(x) and "gap" in number:
-                x = fill(number["gap"], row)
-                entries.append(number["gap"])
-            t[number["name"]] = np.nan_to_num((x - number["center"]) / number["scale"])
-            absent += [number] * bool(np.isnan(x))
-        if absent and absent[0]["distance"]:
-            distance = sum(np.array(entry["distance"]) for entry in entries)
-            distance += sum(t[n["name"]] * np.array(n["distance"]) for n in formula["numbers"])
-            best = np.linalg.lstsq(np.array([n["distance"] for n in absent]).T, -distance)[0]
-            t |= {number["name"]: value for number, value in zip(absent, best, strict=True)}
-        total = sum(entry["weight"] for entry in entries)
-        total += sum(t[number["name"]] * number["weight"] for number in formula["numbers"])
-        for term in formula["terms"]:
-            factors = [Chebyshev.basis(k)(t[name]) for name, k in term["degrees"].items()]
-            total += term["weight"] * np.prod(factors)
-        filled = {n["name"]: n["center"] + n["scale"] * t[n["name"]] for n in formula["numbers"]}
-        filled |= {name: row[name] for name in filled if not np.isnan(row[name])}
-        for grid in formula["grids"]:
-            weights = np.array(grid["weights"])
-            for axis in grid["axes"]:
-                weights = np.tensordot(columns(axis, len(weights), row, filled), weights, 1)
-            total += weights
-        return evaluate(formula["transform"] or ["total"], row, filled, total)
-
-    def fill(gap, row):
-        if "regression" not in gap:
-            return gap["fill"]
-        regression, means = gap["regression"], {n["name"]: n["mean"] for n in formula["numbers"]}
-        x = regression["constant"]
-        for name, slope in regression["slopes"].items():
-            x += slope * (means[name] if np.isnan(row[name]) else row[name])
-        for each in regression["effects"]:
-            level = None if pd.isna(row[each["name"]]) else str(row[each["name"]])
-            x += each["effect"] * (level == each["level"])
-        return np.clip(x, regression["low"], regression["high"])
-
-    def columns(axis, count, row, filled):
-        if "knots" in axis:
-            return [np.interp(filled[axis["name"]], axis["knots"], hat) for hat in np.eye(count)]
-        if "levels" in axis:
-            level = row[axis["name"]]
-            known = axis["levels"].get(str(level), axis["unseen"])
-            return np.eye(count)[axis["gap"] if pd.isna(level) else known]
-        x = evaluate(axis["value"], row, filled)
-        return np.eye(count)[axis["cases"][int(x)]] if "cases" in axis else [x]
-
-    def evaluate(node, row, filled, total=None):
-        match node:
-            case ["total"]:
-                return total
-            case ["number", name]:
-                return filled[name]
-            case ["is_gap", name]:
-                return float(np.isnan(row[name]))
-            case [function, *arguments]:
-                return getattr(np, function)(*(evaluate(a, row, filled, total) for a in arguments))
-        return node
-
-    return np.array([predict(row) for row in rows.to_dict("records")])
-
-
-SQL = [in_sqlite, in_duckdb]
-ENGINES = [*SQL, in_onnxruntime, from_document]
-
-
-def served(api, rows):
-    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
-    return np.array(api.predict(records)["predictions"])
-
-
-def assert_agree(api, rows, engines=ENGINES, expected=None):
-    expected = served(api, rows) if expected is None else expected
-    for engine in engines:
-        found = engine(api, rows)
-        np.testing.assert_allclose(found, expected, 1e-9, 1e-9, err_msg=engine.__name__)
 
 
 def homes(rows, seed):
@@ -188,7 +77,7 @@ def test_exports_match_with_every_pattern_of_gaps_and_unseen_levels(api, options
     api.train(homes(300, 0), **options)
     rows = with_every_gap(homes(64, 1), ["area", "city", "rooms", "age", "heat", "year"])
     rows.loc[::5, "city"], rows.loc[::11, "heat"], rows.loc[1, "area"] = "Paris", "oil", 260
-    assert_agree(api, rows, ENGINES[:3] if "categorical" in options else ENGINES)
+    assert_agree(api, rows, RUNTIMES if "categorical" in options else ENGINES)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +112,7 @@ def test_gaps_in_features_that_depend_on_each_other_exactly(api):
 def test_a_model_near_the_term_limit_is_within_the_engines_depth_limits(api):
     table = pd.DataFrame(np.random.default_rng(0).uniform(size=(1500, 7)), columns=[*"abcdefy"])
     api.train(table, degree=6, method="ridge", l2=1, folds=2)
-    assert_agree(api, table.head(3), ENGINES[:3])
+    assert_agree(api, table.head(3), RUNTIMES)
 
 
 def test_a_wide_model_gives_null_where_its_sql_has_no_branch(api):
@@ -231,7 +120,7 @@ def test_a_wide_model_gives_null_where_its_sql_has_no_branch(api):
     api.train(table, target="x30")
     rows = table.head(4).mask(np.arange(31) < np.array([[0], [1], [2], [30]]))
     expected = served(api, rows)
-    assert_agree(api, rows, ENGINES[2:], expected)
+    assert_agree(api, rows, [in_onnxruntime, from_document], expected)
     assert_agree(api, rows, SQL, np.where([1, 1, 0, 0], expected, np.nan))
     assert "max_gaps=1" in export(api, "sql").text
     np.testing.assert_allclose(in_sqlite(api, rows, max_gaps=2), [*expected[:3], np.nan], 1e-9)
@@ -243,10 +132,10 @@ def test_dates_are_days_since_1970(api):
     days = pd.Series(pd.date_range("2024-01-01", periods=40, freq="31h"))
     api.train(pd.DataFrame({"when": days, "y": np.arange(40) ** 1.5}), features="when", degree=2)
     expected = api.predict({"when": days.astype(str).tolist()})["predictions"]
+    rows = pd.DataFrame({"when": (days - EPOCH) / pd.Timedelta(days=1)})
     assert_agree(
-        api, pd.DataFrame({"when": (days - EPOCH) / pd.Timedelta(days=1)}), ENGINES, expected
+        api, rows, [*SHARED_SQL, in_sqlite_dialect, in_onnxruntime, from_document], expected
     )
-    assert np.isnan(in_sqlite(api, pd.DataFrame({"when": ["2024-01-05"]}))).all()
 
 
 def test_calendar_terms_agree_from_1899_to_2101(api):
@@ -257,7 +146,8 @@ def test_calendar_terms_agree_from_1899_to_2101(api):
     api.train(pd.DataFrame({"when": times, "y": y})[seen], terms=terms, method="ridge", l2=0.1)
     expected = api.predict({"when": times[:40].astype(str).tolist()})["predictions"]
     rows = pd.DataFrame({"when": (times[:40] - EPOCH) / pd.Timedelta(days=1)})
-    assert_agree(api, rows, ENGINES, expected)
+    assert_agree(api, rows, [*SHARED_SQL, in_onnxruntime, from_document], expected)
+    assert_agree(api, pd.DataFrame({"when": times[:40]}), SQL, expected)
 
 
 def test_names_and_levels_stay_text(api):
@@ -268,14 +158,14 @@ def test_names_and_levels_stay_text(api):
     table[names[1]] = levels * 12
     api.train(table)
     assert_agree(api, table, [in_duckdb, in_onnxruntime, from_document])
-    assert_agree(api, table.head(5), [in_sqlite])
+    assert_agree(api, table.head(5), [in_sqlite, *DIALECTS])
 
 
 def test_case_and_space_variants_of_levels(api):
     levels = ["New York", "Zürich", "AA", "Aa", "no", "İzmir"]
     api.train({"g": levels * 4, "y": [2.0**k for k in range(6)] * 4}, missing_values="unknown")
     usual = [*levels, "NEW YORK", "ZÜRICH", "zürich", "NO", "aa", "", "Unknown", "York"]
-    assert_agree(api, pd.DataFrame({"g": usual}), ENGINES[:3])
+    assert_agree(api, pd.DataFrame({"g": usual}), RUNTIMES)
     odd = pd.DataFrame({"g": [" new   yORK ", "AA ", "  ", "zÜRICH"]})
     assert_agree(api, odd, SQL)
     assert np.isnan(in_onnxruntime(api, odd)).all()
@@ -284,14 +174,14 @@ def test_case_and_space_variants_of_levels(api):
 @pytest.mark.parametrize("codes", [[1, 20, 7, 3], [1.0, 20.0, 2.5], ["1", "020", "2.50"]], ids=str)
 def test_numeric_codes_match_whatever_the_column_type(api, codes):
     api.train(b"code,y\n" + b"1,1\n020,5\n2.50,11\n7,3\n" * 3, categorical="code")
-    assert_agree(api, pd.DataFrame({"code": codes}), ENGINES[:3])
+    assert_agree(api, pd.DataFrame({"code": codes}), RUNTIMES)
 
 
 def test_thousands_of_levels_most_of_them_pooled(api):
     shops = [f"Shop {n}" for n in range(3000)]
     table = pd.DataFrame({"shop": shops + shops[:40] * 5, "y": np.arange(3200) % 40})
     api.train(table, categorical="shop", max_levels=40)
-    assert_agree(api, pd.DataFrame({"shop": ["Shop 3", "SHOP 2999", "Shop x"]}), ENGINES[:3])
+    assert_agree(api, pd.DataFrame({"shop": ["Shop 3", "SHOP 2999", "Shop x"]}), RUNTIMES)
 
 
 def test_sql_defines_a_generated_column_over_decimals(api):
@@ -307,7 +197,7 @@ def test_sql_defines_a_generated_column_over_decimals(api):
 def test_truth_values_and_stand_ins_for_gaps(api):
     table = homes(60, 0)[["area", "age", "y"]].fillna(-200).assign(lift=[True, False, True] * 20)
     api.train(table, missing_values=-200)
-    assert_agree(api, table, ENGINES[:3])
+    assert_agree(api, table, RUNTIMES)
     assert_agree(api, table.assign(lift=["true", "False", "TRUE"] * 20), SQL)
 
 

@@ -17,7 +17,7 @@ _DESCRIBED = {"created", "target", "features", "options", "intercept", "coeffici
 def export(model: ServedModel, asked: ExportOptions) -> bytes:
     outline = Outline(model)
     if asked.format == "sql":
-        return as_sql(outline, asked.max_gaps).encode() + b"\n"
+        return as_sql(outline, asked.dialect, asked.max_gaps).encode() + b"\n"
     if asked.format == "json":
         about = model.identity | model.description.model_dump(include=_DESCRIBED)
         return orjson.dumps(about | {"formula": as_document(outline)}, option=orjson.OPT_INDENT_2)

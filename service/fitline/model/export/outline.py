@@ -22,6 +22,7 @@ class Outline:
 
     def __init__(self, model: ServedModel) -> None:
         self.predictor = predictor = model.predictor
+        self.target = model.variables.target.name
         self.columns: dict[str, Column] = {c.name: c for c in model.variables.features}
         self.polynomial = polynomial = predictor.terms.polynomial
         self.linear = predictor.gap_estimator.terms
@@ -37,11 +38,13 @@ class Outline:
 
         places = {term.key: columns for term, columns in self.linear}
         self.grids: list[tuple[Formula, Array]] = []
+        self.grid_features: list[tuple[str, ...]] = []
         for term, columns in predictor.terms:
             if term.key in places:
                 self.weights[places[term.key]] = predictor.beta[columns]
-            else:
+            elif predictor.beta[columns].any():
                 formula = term.formula()
+                self.grid_features.append(term.features)
                 self.grids.append((formula, with_averages(formula, predictor.beta[columns])))
 
     @cached_property
@@ -57,6 +60,12 @@ class Outline:
         if not (self.polynomial.degree or self.grids):
             return []
         return [int(j) for j in np.flatnonzero(~self.predictor.has_gap_term)]
+
+    @cached_property
+    def in_polynomial(self) -> set[int]:
+        """The numeric features that have a weight there."""
+        first_degree = np.flatnonzero(self.weights[1 : 1 + len(self.polynomial.features)])
+        return {*first_degree.tolist(), *(j for monomial, _ in self.higher for j, _ in monomial)}
 
     @cached_property
     def distance(self) -> Array:
