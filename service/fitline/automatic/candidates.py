@@ -1,6 +1,6 @@
 """The terms that the search may try, each at a coarser or a finer resolution."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 
 import numpy as np
@@ -18,6 +18,7 @@ from .problem import Problem
 
 MARGIN = 0.2  # a feature's own line goes on beyond its values for this share of their range
 PRODUCT_TAIL = 0.01  # a product is flat over this share of each end, where few rows support it
+SUSPECT_TAIL = 0.0025
 MAX_CURVE_KNOTS = 64
 MAX_PRODUCT_KNOTS = 24
 PAIRS_AFFORDED, TRIPLES_AFFORDED = 14, 6  # at their first resolution
@@ -26,13 +27,17 @@ CYCLE_DAYS: dict[Part, float] = {"hour": 1, "weekday": 7, "month": 365}
 
 
 class Candidates:
-    """Makes terms that have learned these rows."""
+    """Makes terms that have learned these rows. A feature is `suspect` if it had a wild value, and
+    its curve is then flat in the tails, where its next wild value will fall."""
 
-    def __init__(self, rows: Rows, problem: Problem) -> None:
+    def __init__(self, rows: Rows, problem: Problem, suspect: Collection[str]) -> None:
         self._rows, self._problem = rows, problem
         self._ordered = {name: np.sort(rows.number(name)) for name in rows.numeric}
         # The rows that were not sampled reach further.
-        self._margin = MARGIN * (problem.rows / len(rows)) ** 0.25
+        self._margins = dict.fromkeys(rows.numeric, MARGIN * (problem.rows / len(rows)) ** 0.25)
+        for name in suspect:
+            self._ordered[name] = _trimmed(self._ordered[name], SUSPECT_TAIL)
+            self._margins[name] = 0
 
     def features(self) -> list[Term]:
         """A line for each number, and the gaps, calendar parts and categories, if they vary."""
@@ -52,7 +57,7 @@ class Candidates:
     def curve(self, feature: str, count: int) -> Smooth:
         """With up to `count` knots among the values, and one beyond each end."""
         knots = place_knots(self._ordered[feature], count)
-        margin = self._margin * (knots[-1] - knots[0])
+        margin = self._margins[feature] * (knots[-1] - knots[0])
         ends = [knots[0] - margin, knots[-1] + margin]
         if len(knots) == 2:
             return _settled(feature, np.array(ends))
@@ -90,10 +95,7 @@ class Candidates:
         """A feature as a part of a product. A number with few values keeps them all."""
         if not isinstance(term, Smooth):
             return self.pooled(term, levels)
-        values = self._ordered[term.feature]
-        tail = int(PRODUCT_TAIL * len(values))
-        if values[tail] < values[-1 - tail]:
-            values = values[tail : len(values) - tail]
+        values = _trimmed(self._ordered[term.feature], PRODUCT_TAIL)
         if np.count_nonzero(np.diff(values)) < levels:
             knots = levels
         return _settled(term.feature, place_knots(values, knots))
@@ -124,6 +126,14 @@ class Candidates:
             else:
                 parts.append(part)
         return reduce(Product, parts)
+
+
+def _trimmed(ordered: Array, share: float) -> Array:
+    """Without that share at each end, unless a single value would be left."""
+    tail = int(share * len(ordered))
+    if ordered[tail] == ordered[-1 - tail]:
+        return ordered
+    return ordered[tail : len(ordered) - tail]
 
 
 def _settled(feature: str, knots: Array) -> Smooth:

@@ -1,6 +1,6 @@
 """Setting every penalty at once, by raising the marginal likelihood, or evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from ..terms.product import Product
 from .blocks import Block, BlockMatrix, Sums
 from .posterior import Ridge
 
+FIRST_STEPS, STEPS = 8, 4  # of the fixed point: from nothing, and from a like fit's variances
 FIRST_VARIANCE = 0.1
 FIRST_PRODUCT_VARIANCE = 0.02
 REVIVED = 0.01  # over the number of rows: the least that a variance starts from, as 0 would stay 0
@@ -46,6 +47,14 @@ class PenalisedFit:
             own = self.ridge.coefficients[at]
             squares[block] = float(sum(own @ gram[at, at] @ own for gram in self.matrix.grams))
         return squares
+
+    def with_blocks(self, blocks: Sequence[Block], steps: int = STEPS) -> "PenalisedFit":
+        if tuple(blocks) == self.matrix.blocks:
+            return self
+        return maximise_evidence(self.matrix.with_blocks(blocks), self.y, self.variances, steps)
+
+    def without(self, dropped: Collection[Block], steps: int) -> "PenalisedFit":
+        return self.with_blocks([b for b in self.matrix.blocks if b not in dropped], steps)
 
     def fold_fits(self) -> list[Ridge]:
         """For each fold, the fit to the others under the same penalties."""

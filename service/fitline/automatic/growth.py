@@ -17,7 +17,8 @@ SCREENED_FEATURES, SCREENED_PAIRS = 30, 6  # the most important are tried in pro
 NEW_PAIRS, NEW_TRIPLES = 8, 2  # in a round
 PAIR_PROMISE, TRIPLE_PROMISE = 0.5, 2.0  # low, as the score test understates and pruning follows
 CHANCE = 0.25  # the evidence that noise gives each new column
-CROWDED = 0.25  # a term that uses more degrees of freedom a column than this may want more knots
+# A term that uses more degrees of freedom a column than this may want more knots.
+CROWDED_CURVE, CROWDED_PRODUCT = 0.35, 0.25
 
 
 class Proposal(NamedTuple):
@@ -61,7 +62,8 @@ class Growth:
 
     def _finer(self, fit: PenalisedFit) -> Iterator[Proposal]:
         for block, freedom in fit.freedom.items():
-            if block.term.size > 2 and freedom < CROWDED * block.term.size:
+            crowded = CROWDED_PRODUCT if isinstance(block.term, Product) else CROWDED_CURVE
+            if block.term.size > 2 and freedom < crowded * block.term.size:
                 continue
             term = self._candidates.finer(block.term)
             if term.size > block.term.size:

@@ -15,6 +15,7 @@ from .candidates import MARGIN
 from .targets import ROOM
 
 DRIFT = 0.05  # where more than this share of the later rows lie outside, the data has moved
+STRAY = 0.01  # and under this share, they are not worth a knot
 
 
 def widened_bounds(bounds: Bounds, later: Rows, target: str) -> Bounds:
@@ -55,6 +56,8 @@ def extended(term: Term, later: Rows, earlier: int) -> Term:
     if term.size > 3:  # its outer knots are only a margin
         inner = replace(term, knots=term.knots[1:-1])
     if _share_outside(inner, later) <= DRIFT:
+        if _share_outside(term, later) < STRAY:
+            return term
         inner = term
     knots = inner.extended(later, earlier).knots.copy()
     margin = MARGIN * (knots[-1] - knots[0])

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,19 +14,18 @@ from ..terms.protocol import Term
 from ..terms.rows import Rows
 from ..terms.smooth import Smooth
 from .blocks import Block, BlockMatrix
-from .bounds import Bounds, find_bounds
 from .candidates import Candidates
-from .evidence import PenalisedFit, maximise_evidence
+from .evidence import STEPS, PenalisedFit, maximise_evidence
 from .first_terms import curved_terms, straight_terms, with_idle_terms
 from .growth import SCREENED_FEATURES, Growth
 from .problem import Choice, Problem
 from .pruning import failing_validation, lacking_evidence
+from .search_sample import search_sample
 from .targets import TransformedFit, best_transform, transforms
 
-FEWEST_ROWS, MOST_ROWS = 8, 20_000  # that are searched; fewer get straight lines
-FOLDS = 5
+FEWEST_ROWS = 8  # fewer get straight lines
 ROUNDS = 4
-STEPS, FIRST_STEPS = 5, 20  # of the fixed point: after a change of terms, and for the plain lines
+LINE_STEPS = 12  # more steps of the fixed point, as an exact fit needs, for lines are cheap
 OUTLYING = 3.0  # in the search, a residual counts as no more than so many standard deviations
 CURVE_EVIDENCE = 1.0  # by which a curve must beat its line
 SEARCH_EVIDENCE = 6.0  # by which the best of the many models tried must beat plain lines
@@ -37,40 +35,16 @@ KNOTS_PER_FREEDOM = 3
 
 def choose(rows: Rows, folds: Index, problem: Problem) -> Choice:
     """From a sample of the training part, with its gaps filled, and each row's fold."""
-    bounds, places = _usual_rows(rows, problem)
-    if len(places) > MOST_ROWS:
-        places = places[np.arange(MOST_ROWS) * len(places) // MOST_ROWS]
-    order, stretches = _by_fold(folds[places])
-    rows = rows[places[order]]
-    candidates = Candidates(rows, problem)
-    chosen = _Search(rows, stretches, candidates, problem).run()
+    sample = search_sample(rows, folds, problem)
+    rows, candidates = sample.rows, Candidates(sample.rows, problem, sample.suspect)
+    chosen = _Search(rows, sample.folds, candidates, problem).run()
     terms = with_idle_terms(
         [block.term for block in chosen.fit.matrix.blocks], rows, candidates, problem
     )
-    variances = {name: tuple(own.tolist()) for name, own in chosen.fit.variances.items()}
-    return Choice(terms, Prior(variances), chosen.transform, bounds)
-
-
-def _usual_rows(rows: Rows, problem: Problem) -> tuple[Bounds, Index]:
-    columns = {name: rows.number(name) for name in rows.numeric} | {problem.target: rows.target}
-    bounds = find_bounds(columns, problem.target, problem.rows / len(rows))
-    usual = np.ones(len(rows), bool)
-    for name, low, high in bounds:
-        usual &= (low <= columns[name]) & (columns[name] <= high)
-    if usual.mean() < 0.8:  # in a wide table with long tails, an odd cell is usual
-        return (), np.arange(len(rows))
-    return bounds, np.flatnonzero(usual)
-
-
-def _by_fold(folds: Index) -> tuple[Index, list[slice]]:
-    """An order of the rows in which each of at most FOLDS folds is a stretch, and the stretches."""
-    names, folds = np.unique(folds, return_inverse=True)
-    if len(names) > 1:
-        folds = folds * FOLDS // len(names)
-    else:
-        folds = np.arange(len(folds)) % FOLDS
-    edges = np.unique(np.cumsum([0, *np.bincount(folds)])).tolist()
-    return np.argsort(folds, kind="stable"), [slice(*ends) for ends in pairwise(edges)]
+    variances = {}
+    for key, own in chosen.fit.variances.items():
+        variances[key] = tuple((own / sample.copies).tolist())
+    return Choice(terms, Prior(variances), chosen.transform, sample.bounds)
 
 
 class _Search:
@@ -89,13 +63,9 @@ class _Search:
         self._kept = {term.key for term in problem.named}
 
     def run(self) -> TransformedFit:
-        lines = self._first_fit(self._straight, self._transforms[:1])
-        best = replace(
-            lines,
-            fit=maximise_evidence(
-                lines.fit.matrix, lines.fit.y, lines.fit.variances, FIRST_STEPS - 8
-            ),
-        )
+        best = self._first_fit(self._straight, self._transforms[:1])
+        fit = maximise_evidence(best.fit.matrix, best.fit.y, best.fit.variances, LINE_STEPS)
+        best = replace(best, fit=fit)
         if len(self._rows) >= FEWEST_ROWS:
             flexible = self._flexible()
             if flexible.score > best.score + SEARCH_EVIDENCE:
@@ -120,7 +90,7 @@ class _Search:
             blocks = growth.grown(fit, self._room(fit), self._problem.interactions)
             if blocks == list(fit.matrix.blocks):
                 break
-            fit = self._without_weak_products(_refitted(fit, blocks))
+            fit = self._without_weak_products(fit.with_blocks(blocks))
             if round_ == 0:
                 # A logarithm can stand in for a product that was missing, so choose again.
                 target, choices = self._rows.target, self._transforms
@@ -133,7 +103,7 @@ class _Search:
         squares = self._weight * fit.out_of_fold**2
         limit = OUTLYING**2 * squares.mean() + 1e-12
         matrix = fit.matrix.with_weight(self._weight * limit / np.maximum(squares, limit))
-        return maximise_evidence(matrix, fit.y, fit.variances, 3)
+        return maximise_evidence(matrix, fit.y, fit.variances, STEPS)
 
     def _room(self, fit: PenalisedFit) -> int:
         """For more columns. A category's own cost little in the final pass, as most are zero."""
@@ -163,7 +133,7 @@ class _Search:
         # The more features there are, the stronger the best of their pairs looks by chance.
         bar = 1.5 * np.log(max(len(self._straight), 4))
         weak = lacking_evidence(fit, self._products(fit), bar)
-        return _refitted(fit, [block for block in fit.matrix.blocks if block not in weak], 1)
+        return fit.without(weak, steps=1)
 
     def _simplified(self, fit: PenalisedFit) -> PenalisedFit:
         """With lines for the curves that hardly bend, and no more knots than the others use."""
@@ -180,16 +150,10 @@ class _Search:
                 )
             elif block not in weak:
                 blocks.append(block)
-        return _refitted(fit, blocks)
+        return fit.with_blocks(blocks)
 
     def _without_unused(self, fit: PenalisedFit, spared: int = 0) -> PenalisedFit:
         """The most important few may be `spared`, as they may yet be of use in a product."""
         ranked = sorted(fit.matrix.blocks, key=lambda block: -fit.importance[block])
         unused = {b for b in ranked[spared:] if fit.freedom[b] < UNUSED and self._is_ours(b)}
-        return _refitted(fit, [block for block in fit.matrix.blocks if block not in unused], 0)
-
-
-def _refitted(fit: PenalisedFit, blocks: Sequence[Block], steps: int = STEPS) -> PenalisedFit:
-    if tuple(blocks) == fit.matrix.blocks:
-        return fit
-    return maximise_evidence(fit.matrix.with_blocks(blocks), fit.y, fit.variances, steps)
+        return fit.without(unused, steps=0)

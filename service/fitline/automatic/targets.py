@@ -9,18 +9,17 @@ import numpy as np
 from ..arrays import Array
 from ..regression.transform import Kind, Transform
 from .blocks import BlockMatrix
-from .evidence import PenalisedFit, maximise_evidence
+from .evidence import FIRST_STEPS, STEPS, PenalisedFit, maximise_evidence
 from .posterior import EXACT
 from .problem import Problem
 
-ROOM = 0.5  # a prediction may pass the target's range by this share of its width
+ROOM = 0.25  # a prediction may pass the target's range by this share of its width
 TRANSFORM_EVIDENCE = 1.0  # by which a transform must beat none
-STEPS, LATER_STEPS = 8, 4  # of the fixed point, from nothing and from a like fit's variances
 
 
 def transforms(y: Array, problem: Problem) -> list[Transform]:
     """The one that was asked for, or else all that the target allows, with their limits."""
-    room = ROOM * (problem.rows / len(y)) ** 0.5 * float(np.ptp(y))
+    room = ROOM * (problem.rows / len(y)) ** 0.25 * float(np.ptp(y))
     if room == 0:  # the rows that are not here may still vary
         room = np.inf
     low, high = float(y.min()) - room, float(y.max()) + room
@@ -43,8 +42,8 @@ class TransformedFit:
     fit: PenalisedFit
 
     @cached_property
-    def score(self) -> float:
-        """The log likelihood that the out-of-fold error in the target's own units implies."""
+    def losses(self) -> Array:
+        """Each row's squared out-of-fold error, in the target's own units over its variance."""
         forward = self.transform.forward(self.target)
         unit, reach = forward.std() or 1.0, np.ptp(forward)
         fitted = forward - unit * self.fit.residuals
@@ -55,8 +54,13 @@ class TransformedFit:
         errors = (transform.mean(predicted.clip(low, high)) - self.target) / (
             self.target.std() or 1
         )
-        score = -len(errors) / 2 * float(np.log(np.mean(self.weight * errors**2) + EXACT))
-        return score - TRANSFORM_EVIDENCE * (transform.kind != "none")
+        return np.asarray(self.weight * errors**2 + EXACT)
+
+    @property
+    def score(self) -> float:
+        """The log likelihood that those errors imply."""
+        score = -len(self.target) / 2 * float(np.log(self.losses.mean()))
+        return score - TRANSFORM_EVIDENCE * (self.transform.kind != "none")
 
 
 def best_transform(
@@ -66,15 +70,22 @@ def best_transform(
     choices: Sequence[Transform],
     start: Mapping[str, Array],
 ) -> TransformedFit:
+    """Of one choice, or of several of which a logarithm is the last."""
     fits = []
     for transform in choices:
         y = standard_scores(transform.forward(target))
-        fit = maximise_evidence(matrix, y, start, LATER_STEPS if start else STEPS)
+        fit = maximise_evidence(matrix, y, start, STEPS if start else FIRST_STEPS)
         fits.append(TransformedFit(target, weight, transform, fit))
         start = fit.variances
     if len(fits) == 1:
         return fits[0]
-    return max(fits, key=lambda each: each.score)
+    *mild, logarithm = fits
+    best = max(mild, key=lambda each: each.score)
+    # Under a logarithm an odd row's error is exponential, so it must win by a standard error.
+    gains = best.losses - logarithm.losses
+    if logarithm.score > best.score and gains.mean() > gains.std() / len(gains) ** 0.5:
+        return logarithm
+    return best
 
 
 def standard_scores(values: Array) -> Array:
