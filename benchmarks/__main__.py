@@ -9,7 +9,17 @@ import traceback
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, isolation, kinds, routes, scale, serving, training
+from benchmarks import (
+    accuracy,
+    automatic,
+    isolation,
+    kinds,
+    routes,
+    scale,
+    serving,
+    suite,
+    training,
+)
 from benchmarks.report import HEADER
 from benchmarks.run import Run
 
@@ -30,11 +40,14 @@ GROUPS = {
     "memory": isolation.memory,
     "growth": isolation.growth,
     "scale": scale.scale,
+    "auto": automatic.automatic,
+    "suite": suite.suite,
     "nist": accuracy.nist,
     "routes": routes.routes,
     "clients": routes.clients,
 }
 LIBRARIES = ["fitline", "scikit-learn", "pandas", "glum", "statsmodels", "onnxruntime", "fastapi"]
+LIBRARIES += ["lightgbm", "catboost", "interpret-core"]
 
 
 def main() -> int:
@@ -45,7 +58,7 @@ def main() -> int:
         "--reference-data",
         type=Path,
         default=os.environ.get("REFERENCE_DATA"),
-        help="folder with nist/NAME.csv and nist/certified.json (default: $REFERENCE_DATA)",
+        help="folder with nist/ and suite/ (default: $REFERENCE_DATA)",
     )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -22,6 +22,16 @@ def verify(table: Table, reply: dict) -> None:
     assert reply["rows"]["used"] == table.rows
     error = np.array(list(reply["coefficients"].values())) - np.cos(np.arange(table.features))
     assert np.abs(error).max() < 5 / np.sqrt(table.rows), error
+
+
+def peak_memory(server: servers.Server, train: Callable[[], dict]) -> tuple[dict, float]:
+    """The training's reply, and the most megabytes that the server held meanwhile."""
+    with ThreadPoolExecutor(1) as trainer:
+        training, peak = trainer.submit(train), 0.0
+        while not training.done():
+            peak = max(peak, server.megabytes("RssAnon", "RssShmem"))
+            time.sleep(0.01)
+        return training.result(), peak
 
 
 def busy(run: Run) -> Iterator[Row]:
@@ -51,10 +61,7 @@ def busy(run: Run) -> Iterator[Row]:
 def scale(run: Run) -> Iterator[Row]:
     tables = [Table(run.size(rows), 20) for rows in (100_000, 1_000_000, 10_000_000)]
     root = tables[0].file().parent
-    with (
-        servers.fitline(run.scratch, "--data-root", root) as server,
-        ThreadPoolExecutor(1) as trainer,
-    ):
+    with servers.fitline(run.scratch, "--data-root", root) as server:
         budget = {}
         for table in tables:
             train = partial(server.json, "/train", table.file())
@@ -70,9 +77,6 @@ def scale(run: Run) -> Iterator[Row]:
         # It follows other kinds of table, since what a worker keeps from those counts as well.
         server.call("/train", tables[1].file("parquet"))
         server.call("/train", Table(tables[1].rows, 10, levels=500).file())
-        training, peak = trainer.submit(train), 0.0
-        while not training.done():
-            peak = max(peak, server.megabytes("RssAnon", "RssShmem"))
-            time.sleep(0.01)
-        verify(table, training.result())
+        reply, peak = peak_memory(server, train)
+        verify(table, reply)
     yield Row(f"peak memory of all processes, {table}, csv", peak, "MB", {"budget": 600}, 1)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from fitline import Limits
+from fitline.limits import Limits
 from tests.automatic.synthetic import automatic, error, normal_table, part, predicted, with_target
 
 
@@ -42,7 +42,10 @@ def test_thousands_of_levels_are_pooled_and_the_common_ones_learned():
     rng = np.random.default_rng(0)
     codes = np.concatenate([rng.integers(20, size=3000), 20 + np.arange(3000) // 2])
     effects = rng.normal(size=codes.max() + 1)
-    table = {"shop": np.char.add("s", codes.astype(str)), "y": effects[codes] + rng.normal(size=6000)}
+    table = {
+        "shop": np.char.add("s", codes.astype(str)),
+        "y": effects[codes] + rng.normal(size=6000),
+    }
     model = automatic(table, categorical=["shop"], limits=Limits(max_terms=200))
     assert len(model.coefficients) <= 200
     assert predicted(model, part(table, slice(100))) == approx(effects[codes[:100]], abs=0.3)
@@ -54,7 +57,9 @@ cells = st.none() | st.sampled_from([0.0, 1.0, 2.0]) | st.floats(-1e6, 1e6, widt
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.lists(
-        st.tuples(cells, cells, st.sampled_from(["a", "b", "c", None]), st.floats(0, 1e3, width=32)),
+        st.tuples(
+            cells, cells, st.sampled_from(["a", "b", "c", None]), st.floats(0, 1e3, width=32)
+        ),
         min_size=1,
         max_size=40,
     ),
@@ -63,6 +68,6 @@ cells = st.none() | st.sampled_from([0.0, 1.0, 2.0]) | st.floats(-1e6, 1e6, widt
 def test_any_small_table_gives_finite_predictions_of_the_right_sign(rows, repeats):
     rows = [(0.5, 0.5, "a", 1.0), *rows * repeats]
     table = dict(zip(["u", "v", "kind", "y"], map(list, zip(*rows, strict=True)), strict=True))
-    predictions = predicted(automatic(table, gap_codes="keep"), table)
+    predictions = predicted(automatic(table), table)
     assert np.isfinite(predictions).all()
     assert (predictions >= 0).all()

@@ -40,10 +40,19 @@ def test_an_update_of_one_wild_row_changes_nothing():
 
 def test_the_service_trains_explains_and_draws_one(api):
     table = with_target(normal_table(300, 3), lambda t: t["x0"] ** 2 + t["x1"] * t["x2"], 0.2)
-    rows = [dict(zip(table, row, strict=True)) for row in np.column_stack(list(table.values())).tolist()]
+    rows = [
+        dict(zip(table, row, strict=True)) for row in np.column_stack(list(table.values())).tolist()
+    ]
     trained = api.train(rows, method="auto")
     assert trained["chosen"] == automatic(table).chosen
     answer = api.predict(rows[:5], explain=True, interval=0.95)
     assert answer["predictions"] == approx(predicted(automatic(table), part(table, slice(5))))
-    for route in ("summary", "effects", "cost-curve", "penalty-curve", "learning-curve", "degree-curve"):
+    for route in (
+        "summary",
+        "effects",
+        "cost-curve",
+        "penalty-curve",
+        "learning-curve",
+        "degree-curve",
+    ):
         assert api.get(route)["version"] == 1

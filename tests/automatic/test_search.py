@@ -4,8 +4,17 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fitline import FitlineError, Limits
-from tests.automatic.synthetic import automatic, error, line, normal_table, part, predicted, with_target
+from fitline import FitlineError
+from fitline.limits import Limits
+from tests.automatic.synthetic import (
+    automatic,
+    error,
+    line,
+    normal_table,
+    part,
+    predicted,
+    with_target,
+)
 
 
 def bent(t):
