@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+import fitline
 from fitline.limits import Limits
 from tests.automatic.synthetic import automatic, error, normal_table, part, predicted, with_target
 
@@ -28,6 +29,15 @@ def test_a_constant_target_is_predicted():
 def test_a_table_wider_than_tall_yields_its_few_real_features():
     model = automatic(with_target(normal_table(100, 300), first_three, 0.5))
     assert error(model, normal_table(300, 300, seed=3), first_three) < 1.8
+
+
+def test_a_wide_table_of_many_small_effects_does_as_well_as_ridge():
+    def truth(t):
+        return sum(t[f"x{j}"] for j in range(100)) / 10
+
+    table, fresh = with_target(normal_table(120, 100), truth, 0.5), normal_table(500, 100, seed=3)
+    ridge = error(fitline.fit(table, method="ridge"), fresh, truth)
+    assert error(automatic(table), fresh, truth) < 1.2 * ridge
 
 
 def test_gaps_in_every_feature_are_borne():

@@ -21,11 +21,13 @@ Columns: TypeAlias = NDArray[np.float32]
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A term's `columns`, (shapes, rows), in the basis where its prior is diagonal."""
+    """A term's `columns`, (shapes, rows), in the basis where its prior is diagonal. Blocks that
+    are `faint` have one column each, and share one variance."""
 
     term: Term
     columns: Columns
     spectra: Array
+    faint: bool = False
 
     @classmethod
     def of(cls, term: Term, rows: Rows) -> "Block":

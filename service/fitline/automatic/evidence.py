@@ -81,11 +81,13 @@ def maximise_evidence(
     firsts = [_first_variances(block, start, len(y)) for block in matrix.blocks]
     variances = np.concatenate([[], *firsts])
     spectra = scipy.linalg.block_diag(np.empty((0, 0)), *(b.spectra for b in matrix.blocks))
+    faint = np.array([block.faint for block in matrix.blocks for _ in block.spectra], bool)
     ridge = Ridge(sums, variances @ spectra)
     for _ in range(steps):
         shares = variances[:, None] * spectra[:, ridge.active] / ridge.scale**2
         squares = variances * (shares @ ridge.mean**2) / ridge.noise
         freedom = shares @ ridge.freedom[ridge.active]
+        squares[faint], freedom[faint] = squares[faint].sum(), freedom[faint].sum()
         variances = np.minimum(squares / np.maximum(freedom, 1e-12), MAX_VARIANCE)
         ridge = Ridge(sums, variances @ spectra)
     each = np.split(variances, np.cumsum([len(first) for first in firsts], dtype=int))

@@ -69,6 +69,8 @@ class Growth:
             if term.size > block.term.size:
                 evidence = detail_evidence(term, self._rows, fit.residuals, fit.matrix.weight)
                 promise = evidence - CHANCE * (term.size - freedom)
+                if block.faint:  # one of very many
+                    promise -= np.log(len(fit.freedom))
                 if promise > 0:
                     yield Proposal(term, promise, block)
 

@@ -10,7 +10,6 @@ from ..regression.prior import Prior, is_curve
 from ..regression.transform import Transform
 from ..terms.category import Category
 from ..terms.product import Product
-from ..terms.protocol import Term
 from ..terms.rows import Rows
 from ..terms.smooth import Smooth
 from .blocks import Block, BlockMatrix
@@ -22,6 +21,7 @@ from .problem import Choice, Problem
 from .pruning import failing_validation, lacking_evidence
 from .search_sample import search_sample
 from .targets import TransformedFit, best_transform, transforms
+from .wide import faint_features
 
 FEWEST_ROWS = 8  # fewer get straight lines
 ROUNDS = 4
@@ -63,24 +63,30 @@ class _Search:
         self._kept = {term.key for term in problem.named}
 
     def run(self) -> TransformedFit:
-        best = self._first_fit(self._straight, self._transforms[:1])
+        lines = [Block.of(term, self._rows) for term in self._straight]
+        faint = faint_features(lines, self._rows.target, self._weight)
+        lines = [replace(block, faint=block.term.key in faint) for block in lines]
+        best = self._first_fit(lines, self._transforms[:1])
         fit = maximise_evidence(best.fit.matrix, best.fit.y, best.fit.variances, LINE_STEPS)
         best = replace(best, fit=fit)
         if len(self._rows) >= FEWEST_ROWS:
-            flexible = self._flexible()
+            flexible = self._flexible(lines)
             if flexible.score > best.score + SEARCH_EVIDENCE:
                 best = flexible
         return replace(best, fit=self._without_unused(best.fit))
 
-    def _first_fit(self, terms: Sequence[Term], choices: Sequence[Transform]) -> TransformedFit:
-        blocks = [Block.of(term, self._rows) for term in (*terms, *self._named)]
-        matrix = self._empty.with_blocks(blocks)
+    def _first_fit(self, blocks: Sequence[Block], choices: Sequence[Transform]) -> TransformedFit:
+        named = [Block.of(term, self._rows) for term in self._named]
+        matrix = self._empty.with_blocks([*blocks, *named])
         return best_transform(matrix, self._rows.target, self._weight, choices, {})
 
-    def _flexible(self) -> TransformedFit:
+    def _flexible(self, lines: Sequence[Block]) -> TransformedFit:
         """Start from a curve for each feature, and then grow and prune a few times."""
         terms = curved_terms(self._straight, len(self._rows), self._candidates, self._problem)
-        chosen = self._first_fit(terms, self._transforms)
+        blocks = []
+        for line, term in zip(lines, terms, strict=True):
+            blocks.append(line if line.faint or term is line.term else Block.of(term, self._rows))
+        chosen = self._first_fit(blocks, self._transforms)
         fit = self._robust(chosen.fit)
         if len(terms) > SCREENED_FEATURES:
             fit = self._without_unused(fit, SCREENED_FEATURES)
@@ -156,4 +162,7 @@ class _Search:
         """The most important few may be `spared`, as they may yet be of use in a product."""
         ranked = sorted(fit.matrix.blocks, key=lambda block: -fit.importance[block])
         unused = {b for b in ranked[spared:] if fit.freedom[b] < UNUSED and self._is_ours(b)}
+        faint = {block for block in ranked if block.faint}
+        if sum(fit.freedom[block] for block in faint) > 1:  # together they count
+            unused -= faint
         return fit.without(unused, steps=0)
