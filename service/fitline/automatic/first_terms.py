@@ -10,12 +10,13 @@ from ..terms.protocol import Term
 from ..terms.rows import Rows
 from ..terms.smooth import Smooth
 from .candidates import Candidates
-from .problem import Problem
+from .problem import SPARE, Problem
 from .screening import detail_evidence
 
 MOST_KNOTS, FEWEST_KNOTS, ROWS_PER_KNOT = 16, 4, 8
 CURVES_SHARE = 0.55  # of the affordable columns; the rest is for products and for more knots
 MOST_LEVELS = 1200  # of all categories together
+COLUMNS_PER_ROW = 10
 IDLE_LEVELS = 30
 
 
@@ -32,14 +33,20 @@ def straight_terms(
     widths = [candidates.width(term) for term in terms if isinstance(term, Category)]
     levels = _common_cap(widths, min(max(room - others, room // 2), MOST_LEVELS))
     terms = [candidates.pooled(term, levels) for term in terms]
+    room = min(room, max(COLUMNS_PER_ROW * len(rows), MOST_LEVELS // 2))
     if sum(map(candidates.width, terms)) <= room:
         return terms
 
     deviations = rows.target - np.average(rows.target, weights=weight)
+
+    def promise(term: Term) -> float:
+        if isinstance(term, Smooth):
+            term = candidates.curve(term.feature, 3)
+        return detail_evidence(term, rows, deviations, weight) - term.size / 2
+
+    room -= int(SPARE * room)  # for the curves and products of those that stand out
     kept = set()
-    for term in sorted(
-        terms, key=lambda t: t.size / 2 - detail_evidence(t, rows, deviations, weight)
-    ):
+    for term in sorted(terms, key=promise, reverse=True):
         if candidates.width(term) <= room:
             room -= candidates.width(term)
             kept.add(term.key)

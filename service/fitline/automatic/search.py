@@ -21,7 +21,7 @@ from .problem import Choice, Problem
 from .pruning import failing_validation, lacking_evidence
 from .search_sample import search_sample
 from .targets import TransformedFit, best_transform, transforms
-from .wide import faint_features
+from .wide import faint_features, without_faint_noise
 
 FEWEST_ROWS = 8  # fewer get straight lines
 ROUNDS = 4
@@ -66,9 +66,10 @@ class _Search:
         lines = [Block.of(term, self._rows) for term in self._straight]
         faint = faint_features(lines, self._rows.target, self._weight)
         lines = [replace(block, faint=block.term.key in faint) for block in lines]
+        lines.sort(key=lambda block: block.faint)
         best = self._first_fit(lines, self._transforms[:1])
         fit = maximise_evidence(best.fit.matrix, best.fit.y, best.fit.variances, LINE_STEPS)
-        best = replace(best, fit=fit)
+        best = replace(best, fit=without_faint_noise(fit))
         if len(self._rows) >= FEWEST_ROWS:
             flexible = self._flexible(lines)
             if flexible.score > best.score + SEARCH_EVIDENCE:
@@ -82,7 +83,8 @@ class _Search:
 
     def _flexible(self, lines: Sequence[Block]) -> TransformedFit:
         """Start from a curve for each feature, and then grow and prune a few times."""
-        terms = curved_terms(self._straight, len(self._rows), self._candidates, self._problem)
+        straight = [line.term for line in lines]
+        terms = curved_terms(straight, len(self._rows), self._candidates, self._problem)
         blocks = []
         for line, term in zip(lines, terms, strict=True):
             blocks.append(line if line.faint or term is line.term else Block.of(term, self._rows))
@@ -91,9 +93,14 @@ class _Search:
         if len(terms) > SCREENED_FEATURES:
             fit = self._without_unused(fit, SCREENED_FEATURES)
         features = [term for term in self._named if isinstance(term, Smooth)]
-        growth = Growth(self._rows, self._candidates, [*terms, *features])
+        growth = Growth(self._rows, self._candidates, [*self._straight, *features])
+        if any(block.faint for block in blocks):  # a faint line may yet be a strong curve
+            grown = growth.grown(fit, self._room(fit), products=False)
+            fit = without_faint_noise(fit.with_blocks(grown))
+        # Many faint features leave too few rows over to judge a product by.
+        products = self._problem.interactions and not any(b.faint for b in fit.matrix.blocks)
         for round_ in range(ROUNDS):
-            blocks = growth.grown(fit, self._room(fit), self._problem.interactions)
+            blocks = growth.grown(fit, self._room(fit), products)
             if blocks == list(fit.matrix.blocks):
                 break
             fit = self._without_weak_products(fit.with_blocks(blocks))
@@ -162,7 +169,4 @@ class _Search:
         """The most important few may be `spared`, as they may yet be of use in a product."""
         ranked = sorted(fit.matrix.blocks, key=lambda block: -fit.importance[block])
         unused = {b for b in ranked[spared:] if fit.freedom[b] < UNUSED and self._is_ours(b)}
-        faint = {block for block in ranked if block.faint}
-        if sum(fit.freedom[block] for block in faint) > 1:  # together they count
-            unused -= faint
-        return fit.without(unused, steps=0)
+        return fit.without({block for block in unused if not block.faint}, steps=0)

@@ -9,10 +9,12 @@ import numpy as np
 
 from ..arrays import Array, row_squares
 from .blocks import Block
+from .evidence import STEPS, PenalisedFit
 from .posterior import EXACT
 
 FEWEST_FEATURES = 10
 ROWS_PER_FEATURE = 5  # with fewer, a table is wide
+FAINT_EVIDENCE = 1.0
 
 
 def faint_features(blocks: Sequence[Block], target: Array, weight: Array) -> set[str]:
@@ -36,3 +38,15 @@ def faint_features(blocks: Sequence[Block], target: Array, weight: Array) -> set
         faint.discard(singles[best].term.key)
         left -= np.outer(left @ left[best] / squares[best], left[best])
     return faint
+
+
+def without_faint_noise(fit: PenalisedFit) -> PenalisedFit:
+    """Drop the faint blocks, which lie side by side, unless together they explain something."""
+    pairs = zip(fit.matrix.blocks, fit.matrix.slices, strict=True)
+    faint = {block: columns for block, columns in pairs if block.faint}
+    if not faint:
+        return fit
+    start = min(columns.start for columns in faint.values())
+    if fit.ridge.posterior().evidence(slice(start, start + len(faint))) > FAINT_EVIDENCE:
+        return fit
+    return fit.without(faint, STEPS)

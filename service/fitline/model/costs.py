@@ -16,6 +16,7 @@ from .estimator import schedule_of
 from .fitted import FittedModel
 
 REPLAY_STEPS = 100_000  # an open-ended replay is for looking at, so it stops within a second
+AUTOMATIC_REPLAY_STEPS = 1000  # each is slow, with so many columns
 MARGIN = 1.25  # the surface reaches this much past the descent's start
 MAX_LISTED = 30  # terms, in a refusal
 
@@ -86,7 +87,8 @@ def _replay(model: FittedModel, asked: CurveOptions, limits: Limits) -> Schedule
     given = asked.model_dump(include={"learning_rate", "iterations"}, exclude_none=True)
     options = model.training.options.model_copy(update=given)
     schedule = schedule_of(options, model.predictor.terms.size, limits)
-    return replace(schedule, limit=min(schedule.limit, REPLAY_STEPS))
+    most = AUTOMATIC_REPLAY_STEPS if model.training.spec.prior else REPLAY_STEPS
+    return replace(schedule, limit=min(schedule.limit, most))
 
 
 def _axes(names: list[str], asked: SurfaceOptions) -> list[int]:

@@ -24,7 +24,9 @@ _OF_A_DESCENT = {"learning_rate", "iterations", "tolerance"}
 def degree_curve(model: FittedModel) -> DegreeCurve:
     training = model.training
     figures = training.degree_curve
-    if figures is None:
+    if training.spec.prior:  # its terms have no degree, so it is the curve's only point
+        figures = degree_figures(training, [search(training.parts, training.spec, 0, 1)])
+    elif figures is None:
         spec, options = training.spec, training.options
         if options.degree == "auto":
             spec = replace(spec, degree=min(options.max_degree, training.parts.degree))
@@ -41,6 +43,8 @@ def degree_search(model: FittedModel) -> Fitting:
     if asked.get("method") == "gradient_descent":
         l1, l2 = model.training.penalty
         asked |= {"method": "lasso", "l1": l1, "l2": l2}
+    if asked.get("method") == "auto":
+        asked["method"] = "ridge"
     return Fitting(**asked)
 
 
