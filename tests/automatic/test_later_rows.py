@@ -56,3 +56,6 @@ def test_the_service_trains_explains_and_draws_one(api):
         "degree-curve",
     ):
         assert api.get(route)["version"] == 1
+    assert api.get("degree-curve")["test_mse"] == approx([trained["test"]["mse"]], rel=0.01)
+    by_degree = api.post("/degree-curve", rows)["cv_mse"]
+    assert by_degree[2] < by_degree[1] / 10

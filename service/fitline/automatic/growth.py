@@ -12,6 +12,7 @@ from .blocks import Block
 from .candidates import Candidates
 from .evidence import PenalisedFit
 from .screening import Shapes, detail_evidence, product_evidence
+from .wide import chance_evidence
 
 SCREENED_FEATURES, SCREENED_PAIRS = 30, 6  # the most important are tried in products
 NEW_PAIRS, NEW_TRIPLES = 8, 2  # in a round
@@ -70,7 +71,7 @@ class Growth:
                 evidence = detail_evidence(term, self._rows, fit.residuals, fit.matrix.weight)
                 promise = evidence - CHANCE * (term.size - freedom)
                 if block.faint:  # one of very many
-                    promise -= np.log(len(fit.freedom))
+                    promise -= chance_evidence(len(fit.freedom))
                 if promise > 0:
                     yield Proposal(term, promise, block)
 

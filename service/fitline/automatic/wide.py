@@ -17,9 +17,13 @@ ROWS_PER_FEATURE = 5  # with fewer, a table is wide
 FAINT_EVIDENCE = 1.0
 
 
+def chance_evidence(features: int) -> float:
+    """What the best of so many useless features passes about one time in a hundred."""
+    return float(np.log(20 * features))
+
+
 def faint_features(blocks: Sequence[Block], target: Array, weight: Array) -> set[str]:
-    """The keys of the one-column blocks that forward selection passes over in a wide table. It
-    stops at the bar that the best of so many would reach by chance (Foster and George)."""
+    """The keys of the one-column blocks that forward selection passes over in a wide table."""
     singles = [block for block in blocks if len(block.columns) == 1]
     if len(singles) < max(FEWEST_FEATURES, len(target) / ROWS_PER_FEATURE):
         return set()
@@ -33,7 +37,7 @@ def faint_features(blocks: Sequence[Block], target: Array, weight: Array) -> set
         gains = (left[:-1] @ left[-1]) ** 2 / squares[:-1]
         best = int(gains.argmax())
         noise = (squares[-1] - gains[best]) / (len(target) - chosen - 2)
-        if gains[best] <= 2 * np.log(len(singles)) * noise:
+        if gains[best] <= 2 * chance_evidence(len(singles)) * noise:
             break
         faint.discard(singles[best].term.key)
         left -= np.outer(left @ left[best] / squares[best], left[best])
