@@ -72,6 +72,14 @@ def test_shuffled_targets_stay_out_even_for_a_weak_model(api, noise):
     assert outcome(api, sales(101, noise=noise)) == "not_worse"
 
 
+def test_shuffled_targets_stay_out_where_the_level_wanders_beyond_any_forecast(api):
+    table = sales(60)
+    table["sold"] += np.linspace(0, 60, len(table))
+    assert api.train(table, target="sold")["test"]["r2"] < 0
+    shuffled = table.assign(sold=np.random.default_rng(0).permutation(table.sold))
+    assert outcome(api, shuffled) == "worse_table"
+
+
 def test_a_damaged_table_stays_out_and_higher_prices_do_not(api):
     table = sales(60)
     api.train(table, target="sold", degree=2)

@@ -79,6 +79,8 @@ def compare(new: FittedModel, live: FittedModel, refit: Refit | None) -> Compari
         if on_our_split != live_asked:
             as_before = _refitted(refit, live_asked)
         if as_before is None or _is_worse_than_before(as_before, recorded):
+            before, after = (max(1 - each.unfitted, 0) for each in (recorded, ours))
+            message += f" R squared in training went from {before:.0%} to {after:.0%}."
             return verdict("worse_table", message, ours, recorded)
     return verdict("not_worse", f"{message} That is not clearly worse.", ours, recorded)
 
@@ -130,13 +132,14 @@ def _is_worse_than_before(ours: HeldOut, before: HeldOut) -> bool:
     """The error must have risen against the target's variance too, or every rise in prices would
     count. Only the live version's uncertainty widens the margin: an erratic error is no excuse."""
     rises = [ours.mse / before.mse, ours.unexplained / before.unexplained]
-    skill = 1 - before.unexplained
+    # In training, since a wandering series can leave even a sound model with no held-out R squared.
+    skill = 1 - before.unfitted
     lost_skill = skill > CHANCE_EXCESS / before.rows and 1 - ours.unexplained < SKILL_KEPT * skill
     # One far-out row can multiply a held-out error just by falling into another fold. A table that
     # is really worse is also harder to fit, unless it is much shorter.
     if 2 * ours.rows > before.rows:
         rises.append(ours.unfitted / before.unfitted)
-        lost_skill &= 1 - ours.unfitted < 2 * SKILL_KEPT * (1 - before.unfitted)
+        lost_skill &= 1 - ours.unfitted < 2 * SKILL_KEPT * skill
     chance = STANDARD_ERRORS * hypot(before.uncertainty, before.uncertainty)
     return lost_skill or log(min(rises)) > max(log(1 + OTHER_ROWS_MARGIN), chance)
 
