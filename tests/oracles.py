@@ -61,7 +61,7 @@ def assert_like_statsmodels(api, frame, weighted, intercept=True):
     options = {"weight": "w"} if weighted else {}
     api.train(frame_with_weights, intercept=intercept, **options)
 
-    summary = api.get("/summary")
+    summary = api.get("/summary", errors="classical")
     terms, limits = (
         pd.DataFrame(summary["terms"]).set_index("term").loc[x.columns],
         truth.conf_int(),

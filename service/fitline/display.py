@@ -136,6 +136,9 @@ def _statistics(summary: replies.Statistics) -> Iterator[str | Grid]:
         rows.append([name, *(_figure(getattr(term, column)) for column in _BY_TERM)])
     yield Grid(["term", *_BY_TERM], rows)
     yield Grid([], [(name, _figure(getattr(summary, name))) for name in _OVERALL])
+    if summary.errors:
+        clusters = f", in {summary.clusters} clusters" if summary.clusters else ""
+        yield f"The standard errors are {summary.errors}{clusters}."
     if summary.reason:
         yield summary.reason
     for note in summary.notes:

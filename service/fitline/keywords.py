@@ -112,6 +112,7 @@ class ResidualOptions(Posting, Pinned, total=False):
 
 class SummaryOptions(Pinned, total=False):
     level: float | None
+    errors: Literal["auto", "classical", "robust", "clustered"] | None
 
 
 class EffectOptions(Pinned, total=False):

@@ -263,6 +263,11 @@ class ResidualOptions(Posting, Pinned):
 
 class SummaryOptions(Pinned):
     level: Level = Field(0.95, description="The confidence limits' level.")
+    errors: Literal["auto", "classical", "robust", "clustered"] = Field(
+        "auto",
+        description="The standard errors: `classical`, `robust` to unequal spread (HC3), or "
+        "`clustered` by group or by stretches of time. `auto` takes what the rows call for.",
+    )
 
 
 class EffectOptions(Pinned):

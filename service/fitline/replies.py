@@ -321,6 +321,8 @@ class Statistics(OnScale):
     target: str
     rows: int
     terms: list[TermRow]
+    errors: Literal["classical", "robust", "clustered"] | None = None
+    clusters: int | None = Field(None, description="Clustered tests use t on one fewer than this.")
     degrees_of_freedom: int | None = None
     sigma: float | None = None
     r2: float | None

@@ -49,7 +49,7 @@ def test_estimates_errors_and_intervals_agree_with_statsmodels(terms, formula, o
     frame = table(city=True)
     model, truth = fitline.fit(frame, terms=terms), smf.ols(f"y ~ {formula}", frame).fit()
     assert len(model.coefficients) + 1 == len(truth.params)
-    (row,) = (row for row in model.summary().terms if row.term == ours)
+    (row,) = (row for row in model.summary(errors="classical").terms if row.term == ours)
     assert (row.estimate, row.std_error) == approx((truth.params[theirs], truth.bse[theirs]))
     bands = truth.get_prediction(frame).summary_frame(alpha=0.1)
     assert model.predict(frame, interval=0.9).upper == approx(bands.obs_ci_upper.tolist())

@@ -9,6 +9,7 @@ from ..regression.design import ModelSpec
 from ..regression.parts import Parts
 from ..regression.penalties import Penalty
 from ..regression.predictor import Predictor
+from ..regression.sandwich import VarianceRatios
 from ..regression.split import KeySplit
 from ..regression.summary import Summary
 from ..replies import Description, Trained
@@ -90,6 +91,7 @@ class Training:
     cost_curve: dict[str, Any] | None = None
     degree_curve: dict[str, Any] | None = None
     bounds: tuple[tuple[str, float, float], ...] = ()
+    variance_ratios: VarianceRatios | None = None
 
     @property
     def served(self) -> Summary:

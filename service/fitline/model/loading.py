@@ -83,6 +83,10 @@ class SplitTable:
         return self.pieces[-1].stop - self.pieces[0].start
 
     @property
+    def is_update(self) -> bool:
+        return self.pieces[0].start > 0
+
+    @property
     def is_ordered(self) -> bool:
         """Whether its folds follow each other in time."""
         return isinstance(self.split, KeySplit) and self.split.by == "time"

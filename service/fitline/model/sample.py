@@ -33,12 +33,12 @@ class Sample:
         return len(self.positions)
 
     def where(self, chosen: Mask) -> "Sample":
-        return self._take(np.flatnonzero(chosen))
+        return self.take(np.flatnonzero(chosen))
 
     def in_order_of_parts(self) -> "Sample":
-        return self._take(self.parts.argsort(kind="stable"))
+        return self.take(self.parts.argsort(kind="stable"))
 
-    def _take(self, at: Index) -> "Sample":
+    def take(self, at: Index) -> "Sample":
         time = None if self.time is None else self.time[at]
         group = None if self.group is None else self.group[at]
         return Sample(self.rows[at], self.positions[at], self.parts[at], time, group)
@@ -52,8 +52,12 @@ class Sample:
 
 
 def draw(rows: int, features: int, seed: int) -> Index:
-    """Which of so many rows are sampled: all of a few, or else one from each of many stretches."""
-    size = min(MAX_ROWS, MAX_CELLS // max(features, 1))
+    """Which of so many rows are sampled."""
+    return spread_over(rows, min(MAX_ROWS, MAX_CELLS // max(features, 1)), seed)
+
+
+def spread_over(rows: int, size: int, seed: int) -> Index:
+    """All of a few rows, or else one from each of `size` stretches."""
     if rows <= size:
         return np.arange(rows)
     edges = np.arange(size + 1) * rows // size

@@ -23,6 +23,7 @@ from ..regression.parts import Parts
 from ..regression.penalties import Penalty
 from ..regression.predictor import Predictor
 from ..regression.prior import Prior
+from ..regression.sandwich import VarianceRatios
 from ..regression.split import KeySplit
 from ..regression.summary import Summary
 from ..regression.transform import Transform
@@ -68,8 +69,10 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "calibration": (Calibration, "knots rows quantiles count"),
     "training": (
         Training,
-        "options terms parts spec penalty split errors cost_curve degree_curve bounds",
+        "options terms parts spec penalty split errors cost_curve degree_curve bounds "
+        "variance_ratios",
     ),
+    "variance_ratios": (VarianceRatios, "terms robust unequal clustered clusters groups"),
     "key_split": (KeySplit, "by edges latest"),
     "errors": (Errors, "weight mse mean variance"),
     "parts": (Parts, "summaries ordered"),

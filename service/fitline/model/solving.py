@@ -34,6 +34,7 @@ from .fitted import FittedModel, Training
 from .loading import SplitTable
 from .planning import Plan
 from .sample import Sample
+from .standard_errors import variance_ratios
 from .validation import Validation
 from .variables import Variables
 
@@ -96,6 +97,9 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
     converged = descent is None or descent.converged
     if plain and converged and not training.penalty.applies:
         noise = least_squares_noise(plain)
+        earlier_ratios = data.earlier.training.variance_ratios if data.earlier else None
+        ratios = variance_ratios(plain, validation, data.table, earlier_ratios)
+        training = replace(training, variance_ratios=ratios)
     else:
         noise = cross_validated_noise(served, folds.best_errors)
     earlier_noise = data.earlier.predictor.noise if data.earlier else None

@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
+from ..errors import FitlineError, Note
 from ..options import SummaryOptions
 from ..regression.design import stable_design
 from ..regression.fit import Fit
-from ..regression.inference import infer, variance_inflation
+from ..regression.inference import constant_direction, infer, variance_inflation
 from ..regression.least_squares import Solution, least_squares
 from ..replies import Score, Statistics, TermRow
 from .fitted import FittedModel
+
+FEWEST_ROWS = 50  # below this, sandwich errors are too noisy to be the default
 
 
 def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
@@ -24,7 +28,10 @@ def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
     overall: dict[str, Any] = {}
     reason = _why_not_least_squares(model, solution)
     if reason is None:
-        for name, value in vars(infer(solution, by_term["estimate"], asked.level)).items():
+        errors, ratios, clusters = _errors(model, asked)
+        overall = {"errors": errors, "clusters": clusters}
+        inference = infer(solution, by_term["estimate"], asked.level, ratios, clusters)
+        for name, value in vars(inference).items():
             if isinstance(value, np.ndarray):
                 by_term[name] = value
             else:
@@ -36,6 +43,9 @@ def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
     theta = design.parameters(model.predictor.beta, design.polynomial.family)
     theta[:1] -= design.origin
     mse = Fit(design, theta[:, None], None if reason else solution).mse[0]
+    notes: list[Any] = list(description.notes)
+    if constant_direction(solution) is None:
+        notes.append(_without_constant(1 - mse * served.rows / (design.target @ design.target)))
     rows, aliased = [], set(solution.aliased.tolist())
     for place, column in enumerate(design.columns):
         name = model.predictor.terms.column_names[column]
@@ -49,8 +59,43 @@ def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
         terms=rows,
         r2=Score.of(served.rows, mse, served.target_variance).r2,
         reason=reason,
-        notes=description.notes,
+        notes=notes,
     )
+
+
+def _errors(model: FittedModel, asked: SummaryOptions) -> tuple[str, Array | None, int | None]:
+    """The kind of standard errors, their variances over the classical ones, and any clusters."""
+    ratios, kind = model.training.variance_ratios, asked.errors
+    is_small = model.training.served.rows < FEWEST_ROWS
+    if kind == "classical" or (kind == "auto" and (ratios is None or is_small)):
+        return "classical", None, None
+    if ratios is None:
+        detail = (
+            f"This model was first trained in format 1, which keeps nothing for errors={kind}. "
+            "Train it again, or leave out errors."
+        )
+        raise FitlineError("no_standard_errors", detail, option="errors")
+    if kind != "robust" and ratios.clustered is not None:
+        return "clustered", ratios.clustered, ratios.clusters
+    if kind == "clustered":
+        detail = (
+            "Clustered errors need several groups or times, and some error to measure. Train with "
+            "the option group or time, or ask for errors=robust."
+        )
+        raise FitlineError("no_standard_errors", detail, option="errors")
+    if kind == "robust" or ratios.unequal:
+        return "robust", ratios.robust, None
+    return "classical", None, None
+
+
+def _without_constant(uncentred_r2: float) -> Note:
+    message = (
+        "The model has no constant term. R² is centred: it compares the model with the mean, while F "
+        "compares it with zero."
+    )
+    if np.isfinite(uncentred_r2):
+        message += f" The uncentred R², about zero, is {uncentred_r2:.6g}."
+    return Note(code="no_constant", message=message)
 
 
 def _why_not_least_squares(model: FittedModel, solution: Solution) -> str | None:

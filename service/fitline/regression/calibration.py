@@ -62,15 +62,20 @@ class Calibration:
         count = self.count + len(residuals)
         if _bins_for(len(residuals)) >= max(self.bins, 2):
             later = Calibration.of(predictions, residuals, rows)
+            if self.bins == 1:  # which says nothing of how the bins differ
+                return later
             share = rows / (rows + self.rows.sum())
-            earlier = [np.interp(later.knots, self.knots, each) for each in self.quantiles.T]
-            averages = share * later.quantiles + (1 - share) * np.transpose(earlier)
-            return Calibration(later.knots, later.rows / share, averages, count)
+            earlier = np.array([np.interp(later.knots, self.knots, q) for q in self.quantiles.T])
+            for ours, theirs in zip(earlier.T, later.quantiles, strict=True):
+                theirs[:] = _mixture(ours, theirs, PROBABILITIES, share)
+            return Calibration(later.knots, later.rows / share, later.quantiles, count)
         nearest = _nearest(self.knots, predictions)
         added = np.bincount(nearest, minlength=len(self.knots)) * rows / len(residuals)
         total, quantiles = self.rows + added, self.quantiles.copy()
         for i in np.flatnonzero(added):
-            quantiles[i] = _mixture(quantiles[i], residuals[nearest == i], added[i] / total[i])
+            own = np.sort(residuals[nearest == i])
+            below = (np.arange(len(own)) + 0.5) / len(own)
+            quantiles[i] = _mixture(quantiles[i], own, below, added[i] / total[i])
         return Calibration(self.knots, total, quantiles, count)
 
     def resolves(self, level: float) -> bool:
@@ -106,15 +111,13 @@ def _quantiles(residuals: Array) -> Array:
     return np.asarray(np.interp(PROBABILITIES * (len(residuals) + 1), ranks, np.sort(residuals)))
 
 
-def _mixture(quantiles: Array, residuals: Array, share: float) -> Array:
-    """The quantiles of a distribution that has this share of the residuals, and otherwise the
-    given quantiles."""
-    residuals = np.sort(residuals)
-    values = np.concatenate([quantiles, residuals])
-    earlier = np.interp(residuals, quantiles, PROBABILITIES, left=0, right=1)
-    later = np.searchsorted(residuals, values) + np.searchsorted(residuals, values, "right")
-    mixed = (1 - share) * np.append(PROBABILITIES, earlier) + share * later / (2 * len(residuals))
-    return np.asarray(np.interp(PROBABILITIES, np.sort(mixed), np.sort(values)))
+def _mixture(quantiles: Array, others: Array, probabilities: Array, share: float) -> Array:
+    """The quantiles of a mixture of two distributions. The second, which has this `share`, is
+    given by `others`, its quantiles at those `probabilities`."""
+    first = np.append(PROBABILITIES, np.interp(others, quantiles, PROBABILITIES, 0, 1))
+    second = np.append(np.interp(quantiles, others, probabilities, 0, 1), probabilities)
+    mixed = np.sort((1 - share) * first + share * second)
+    return np.asarray(np.interp(PROBABILITIES, mixed, np.sort(np.append(quantiles, others))))
 
 
 @lru_cache(maxsize=1024)
