@@ -168,11 +168,11 @@ def test_backticks_quote_an_awkward_name():
     "term",
     [
         *("", "a", "a*", "a*b*c", "a*a", "smooth(a", "smooth()", "smooth(a), log(c)", "exp(a)"),
-        *("log(city)", "weekday(a)", "log(log(c))", "a*y", "__import__('os').system('true')"),
+        *("log(city)", "weekday(a)", "log(log(c))", "a*empty", "__import__('os').system('true')"),
     ],
 )
 def test_a_bad_term_is_refused_with_the_right_form(term):
-    error = refusal(fitline.fit, table(city=True), terms=[term])
+    error = refusal(fitline.fit, table(city=True).assign(empty=None), terms=[term])
     assert (error.code, error.facts["option"]) == ("invalid_option", "terms")
     assert "smooth(age)" in error.detail
 
