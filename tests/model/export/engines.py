@@ -77,7 +77,7 @@ def from_document(api, rows):
         entries, t, absent = [formula["constant"]], {}, []
         for category in formula["categories"]:
             value = row[category["name"]]
-            level = category["levels"].get(str(value), category["unseen"])
+            level = category["levels"].get(str(value).strip(), category["unseen"])
             entries.append(category["gap"] if pd.isna(value) else level)
         for number in formula["numbers"]:
             x = row[number["name"]]
@@ -113,7 +113,7 @@ def from_document(api, rows):
         for name, slope in regression["slopes"].items():
             x += slope * (means[name] if np.isnan(row[name]) else row[name])
         for each in regression["effects"]:
-            level = None if pd.isna(row[each["name"]]) else str(row[each["name"]])
+            level = None if pd.isna(row[each["name"]]) else str(row[each["name"]]).strip()
             x += each["effect"] * (level == each["level"])
         return np.clip(x, regression["low"], regression["high"])
 
@@ -122,7 +122,7 @@ def from_document(api, rows):
             return [np.interp(filled[axis["name"]], axis["knots"], hat) for hat in np.eye(count)]
         if "levels" in axis:
             level = row[axis["name"]]
-            known = axis["levels"].get(str(level), axis["unseen"])
+            known = axis["levels"].get(str(level).strip(), axis["unseen"])
             return np.eye(count)[axis["gap"] if pd.isna(level) else known]
         x = evaluate(axis["value"], row, filled)
         return np.eye(count)[axis["cases"][int(x)]] if "cases" in axis else [x]

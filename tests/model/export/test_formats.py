@@ -165,8 +165,9 @@ def test_case_and_space_variants_of_levels(api):
     levels = ["New York", "Zürich", "AA", "Aa", "no", "İzmir"]
     api.train({"g": levels * 4, "y": [2.0**k for k in range(6)] * 4}, missing_values="unknown")
     usual = [*levels, "NEW YORK", "ZÜRICH", "zürich", "NO", "aa", "", "Unknown", "York"]
+    usual += ["AA ", " New York"]
     assert_agree(api, pd.DataFrame({"g": usual}), RUNTIMES)
-    odd = pd.DataFrame({"g": [" new   yORK ", "AA ", "  ", "zÜRICH"]})
+    odd = pd.DataFrame({"g": [" new   yORK ", " AA  ", "  ", "zÜRICH"]})
     assert_agree(api, odd, SQL)
     assert np.isnan(in_onnxruntime(api, odd)).all()
 

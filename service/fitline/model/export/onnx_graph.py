@@ -155,6 +155,8 @@ class _Row:
         """ONNX cannot fold text, but it can tell that a stranger is a known level in disguise."""
         op, name = self._op, axis.feature
         known = spellings(axis, self._outline.columns[name])
+        for text, place in list(known.items()):  # as files pad them
+            known |= {f"{text} ": place, f" {text}": place}
         keys = {"keys_strings": list(known), "values_int64s": list(known.values())}
         column = op("LabelEncoder", name, domain="ai.onnx.ml", **keys)
         stranger = op("Less", column, 0)

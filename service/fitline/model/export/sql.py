@@ -19,8 +19,8 @@ from .sql_row import SqlRow, TooLongError
 from .sql_terms import monomials
 from .sql_text import comment, joined, limited, real
 
-# Characters that covering gaps may add, unless max_gaps asks for more. DuckDB plans half a million
-# in about a second, and a row with one gap is common enough to be worth a longer wait.
+# Characters that covering gaps may add, unless max_gaps asks for more. DuckDB plans a million in
+# a few seconds, and a row with one gap is common enough to be worth a longer wait.
 ROOM_FOR_ONE_GAP, ROOM_FOR_MORE = 4_000_000, 250_000
 LONGEST_TEXT = 16 * MIB
 
