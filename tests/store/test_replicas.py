@@ -49,6 +49,8 @@ def test_replicas_predict_and_stay_ready_while_s3_is_stopped(replicas):
         for api in apis:
             assert api.predict({"x": 2})["predictions"] == pytest.approx([4])
             assert api.predict(b"x\n2\n3\n")["predictions"] == pytest.approx([4, 6])
+            form = {"data": {"model": "stopped"}, "files": {"file": b"x\n2\n"}}
+            assert api.http.post("/predict", **form).status_code == 200
             assert api.post("/evaluate", b"x,y\n2,5\n")["mse"] == pytest.approx(1)
             assert api.http.get("/readyz").status_code == 200
     finally:

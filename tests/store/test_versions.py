@@ -181,10 +181,19 @@ def sealed(document):
         (lambda data: data[:-1], "model_damaged"),
         (lambda data: b"", "model_damaged"),
         (lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "model_damaged"),
+        (lambda data: data.replace(b"K\x02", b"K\x06", 1), "model_damaged"),
         (lambda data: pickle.dumps({"format": 1}), "model_damaged"),
         (lambda data: sealed(pickle.loads(data) | {"format": 3}), "model_too_new"),
     ],
-    ids=["half", "one byte short", "empty", "one bit", "not ours", "newer"],
+    ids=[
+        "half",
+        "one byte short",
+        "empty",
+        "one bit",
+        "one bit of the format",
+        "not ours",
+        "newer",
+    ],
 )
 def test_a_bad_file_fails_alone(api, place, spoil, code):
     api.train(line(10))

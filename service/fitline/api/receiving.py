@@ -58,8 +58,12 @@ class Body:
         return self.complete and not self._encoding
 
     @property
+    def is_form(self) -> bool:
+        return self.content_type[:10].lower() == "multipart/"
+
+    @property
     def is_json(self) -> bool:
-        if self._encoding or self.content_type[:10].lower() == "multipart/":
+        if self._encoding or self.is_form:
             return False
         return format_of(self.start, self.content_type) == "json"
 

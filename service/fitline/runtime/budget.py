@@ -16,7 +16,7 @@ from ..options import PredictOptions
 from ..tables import Batch, Labels, count
 
 LOOP_SECONDS = 0.02
-LIGHT_SECONDS = 0.25
+LIGHT_SECONDS = 0.1  # which also bounds a light reply, the only kind that passes through memory
 UNKNOWN = math.inf
 
 # Seconds on one core, rounded up.

@@ -107,13 +107,15 @@ async def _estimate(request: Request, body: Body, schema: type[Pinned]) -> float
     check_names(schema, query)
     if not body.is_small_text:
         return budget.UNKNOWN
+    if "model" not in query and (body.is_json or body.is_form):
+        return budget.reading(body.start)  # the body may name the model
+    pinned = parse(Pinned, [(key, query[key]) for key in Pinned.model_fields if key in query])
     try:
-        pinned = parse(Pinned, [(key, query[key]) for key in Pinned.model_fields if key in query])
         model = await service_of(request).models.get(pinned.model, pinned.version)
     except FitlineError as error:
         if error.code == "store_unavailable":
             raise
-        return budget.reading(body.start)  # the body may name another model; the worker will see
+        return budget.reading(body.start)  # the body may name a version; the worker will see
     detailed = schema is not PredictOptions or "interval" in query or "explain" in query
     return budget.answering_unread(model, body.start, detailed)
 
