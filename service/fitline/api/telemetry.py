@@ -33,7 +33,8 @@ _SECONDS = prometheus.Histogram(
 
 def reserve_disk() -> None:
     """Workers share metrics in mapped files. A sparse one kills its writer if the disk is full."""
-    if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+    folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+    if folder:
         for kind in ("counter", "histogram"):
             with Path(folder, f"{kind}_{os.getpid()}.db").open("ab") as file:
                 file.write(bytes(SERIES_BYTES))

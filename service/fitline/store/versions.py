@@ -42,7 +42,8 @@ class Store:
 
     def load(self, name: str, version: int) -> dict[str, Any]:
         label = f"Version {version} of the model '{name}'"
-        if (data := self.backend.read(_file_key(name, version))) is None:
+        data = self.backend.read(_file_key(name, version))
+        if data is None:
             self.index(name).resolve(version)  # it may have been deleted just now
             raise model_file.damaged(label)
         return model_file.decode(data, label)
