@@ -17,6 +17,7 @@ class Dialect:
 
     engines = "SQLite and DuckDB"
     dates = "a date, a timestamp, ISO 8601 text or days since 1970-01-01"
+    advice: tuple[str, ...] = ()
     has_names = False
 
     def __init__(self, columns: Collection[str]) -> None:
@@ -144,6 +145,7 @@ class SQLite(NamingDialect):
 
 class PostgreSQL(NamingDialect):
     engines = "PostgreSQL"
+    advice = ("Run SET jit = off first: compiling a long expression is slower than running it.",)
     dates = "a DATE, a TIMESTAMP or a TIMESTAMPTZ"
 
     def folded(self, name: str) -> object:

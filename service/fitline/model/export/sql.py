@@ -176,6 +176,7 @@ def _instructions(row: SqlRow) -> list[str]:
     lines = [
         f"A fitline model of {listed([outline.target])}, as one expression for {dialect.engines}.",
         "Use it as: SELECT <this whole text> AS prediction FROM your_table",
+        *dialect.advice,
         f"It reads the columns {listed(list(outline.columns))}. NULL is a gap.",
     ]
     for column in outline.columns.values():
