@@ -4,12 +4,14 @@ import random
 import re
 from time import perf_counter
 
+from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import FitlineError
 from ..runtime.pipe import trace
+from ..runtime.threads import Threads
 from ..settings import PATH_PREFIX
 from . import telemetry
 from .access import PROBES, Access
@@ -31,10 +33,11 @@ _EXPOSED_HEADERS = (
 
 
 class Front:
-    def __init__(self, app: ASGIApp, service: Service) -> None:
+    def __init__(self, app: FastAPI, service: Service) -> None:
         self._app = app
         self._service = service
         self._access = Access(service.settings)
+        self._document_thread = Threads(1)
         self._inner: ASGIApp = self._dispatch
         if service.settings.cors_origins:
             self._inner = CORSMiddleware(
@@ -82,6 +85,8 @@ class Front:
                 response = await predict(Request(scope, receive))
                 await response(scope, receive, send)
                 return
+            if path == "/openapi.json":  # built at its first use, which takes too long for the loop
+                await self._document_thread.run(self._app.openapi)
             if path in _SELF_LINKING:
                 prefix = self._path_prefix(scope)
                 scope.update(root_path=prefix, path=prefix + path)

@@ -3,6 +3,7 @@
 It keeps to what client generators can turn into plain types: a body or a reply has one shape.
 """
 
+from functools import cache
 from typing import Any
 
 from fastapi import FastAPI, Response
@@ -111,6 +112,7 @@ def complete_document(app: FastAPI) -> None:
     """Make the app's document include the bodies' schemas, and use standard keywords only."""
     generate = app.openapi
 
+    @cache
     def document() -> dict[str, Any]:
         generated = generate()
         generated["components"]["schemas"] |= _BODIES

@@ -35,7 +35,7 @@ class Body:
         self._received = 0
         self._limit = "max_upload_bytes"
         self._encoding = ""  # of `start` and the rest
-        self.content_type = self._headers.get(b"content-type", b"").decode("latin-1")
+        self.content_type: str = self._headers.get(b"content-type", b"").decode("latin-1")
         self.start = b""
         self.complete = False
 
