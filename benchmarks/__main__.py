@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     automatic,
+    intervals,
     isolation,
     kinds,
     routes,
@@ -42,6 +43,7 @@ GROUPS = {
     "scale": scale.scale,
     "auto": automatic.automatic,
     "suite": suite.suite,
+    "coverage": intervals.coverage,
     "nist": accuracy.nist,
     "routes": routes.routes,
     "clients": routes.clients,

@@ -7,6 +7,8 @@ from pytest import approx
 import fitline
 from fitline import FitlineError
 
+LARGE_TABLES = ["ames", "bikes", "computers", "deliveries", "diamonds", "wages"]
+
 
 def fanning(rows, seed=0):
     """Lopsided noise that grows with the prediction, on a target that is never negative."""
@@ -214,8 +216,11 @@ def test_cars_of_unknown_weight_are_covered(reference_data):
     assert np.mean(covered) == approx(0.95, abs=0.03)
 
 
-@pytest.mark.parametrize("method", ["normal_equation"])
-@pytest.mark.parametrize("name", ["ames", "bikes", "computers", "deliveries", "diamonds", "wages"])
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [(name, "normal_equation") for name in LARGE_TABLES]
+    + [("deliveries", "auto"), ("wages", "auto")],
+)
 def test_real_tables_are_covered_in_every_fifth(reference_data, name, method):
     frame = pd.read_csv(reference_data / f"suite/{name}.csv", keep_default_na=False, na_values="")
     folds = np.random.default_rng(0).permutation(len(frame)) % 5
@@ -226,3 +231,17 @@ def test_real_tables_are_covered_in_every_fifth(reference_data, name, method):
         predictions[new.index], covered[new.index] = reply.predictions, hits(reply, new)
         assert min(reply.lower) >= 0
     assert by_fifths(covered, predictions) == approx([0.95] * 5, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"degree": 0}, {"weight": "w"}, {"transform": "sqrt"}], ids=str
+)
+@pytest.mark.parametrize("target", ["0 * x", "0 * x + 7", "2 * x", "1e140 * z", "1.0 * (z > 9.9)"])
+def test_a_degenerate_target_has_finite_intervals_and_a_summary(target, options):
+    frame = fanning(700).eval(f"y = {target}").assign(w=np.arange(1, 701), shop=np.arange(700) % 30)
+    frame.loc[::9, "z"] = np.nan
+    model = fitline.fit(frame, group="shop", **options)
+    for each in (model, model.update(frame[:1]), model.update(frame)):
+        reply = each.predict(frame, interval=0.95)
+        assert ((widths(reply) >= 0) & (widths(reply) < np.inf)).all()
+        assert each.summary(errors="robust").terms[0].std_error >= 0
