@@ -29,6 +29,7 @@ class Note(_Attributes):
     code: str
     message: str
     column: str | None
+    columns: list[str] | None
     rows: list[int] | None
     choices: list[str] | None
 

@@ -40,5 +40,6 @@ class Note(TypedDict):
     code: str
     message: str
     column: NotRequired[str]
+    columns: NotRequired[list[str]]  # where it is about several
     rows: NotRequired[list[int]]
     choices: NotRequired[list[str]]  # of sheets or sections, the one that was read first

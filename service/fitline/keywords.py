@@ -55,6 +55,7 @@ class Fitting(Remembered, total=False):
     encoding: Literal["auto", "drop_first", "one_hot"] | None
     max_levels: int | None
     missing: Literal["impute", "drop", "error"] | None
+    gap_codes: Literal["refuse", "keep"] | None
     test_size: float | None
     time: str | None
     group: str | None
@@ -88,7 +89,11 @@ class TrainOptions(Sourcing, Publishing, FitOptions, Named, total=False):
     pass
 
 
-class UpdateOptions(Sourcing, Publishing, Pinned, total=False):
+class Updating(Posting, total=False):
+    gap_codes: Literal["refuse", "keep"] | None
+
+
+class UpdateOptions(Updating, Sourcing, Publishing, Pinned, total=False):
     pass
 
 

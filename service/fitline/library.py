@@ -85,11 +85,14 @@ class Model:
             draft.write_bytes(data)
             draft.replace(path)
 
-    def update(self, data: Any, y: Any = None, **given: Unpack[keywords.Posting]) -> "Model":
+    def update(self, data: Any, y: Any = None, **given: Unpack[keywords.Updating]) -> "Model":
         """A new model that has also learned from these rows."""
         with _opened(data, y, self._names, self._limits) as payload:
-            table = payload.table(_parse(options.UpdateOptions, payload.options | given))
-            return Model(training.update(self._fitted, table, self._limits, _RUNNER), self._limits)
+            asked = _parse(options.UpdateOptions, payload.options | given)
+            newer = training.update(
+                self._fitted, payload.table(asked), asked, self._limits, _RUNNER
+            )
+            return Model(newer, self._limits)
 
     def predict(self, data: Any, **given: Unpack[keywords.PredictOptions]) -> replies.Predictions:
         model = self._fitted

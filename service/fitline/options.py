@@ -31,6 +31,11 @@ Real = Annotated[float, Field(ge=-1e100, le=1e100), BeforeValidator(_plain_numbe
 Weight = Annotated[float, Field(ge=0, le=1e100), BeforeValidator(_plain_number)]
 Positive = Annotated[float, Field(gt=0, le=1e100), BeforeValidator(_plain_number)]
 Level = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_plain_number)]
+GapCodes = Literal["refuse", "keep"]
+_GAP_CODES = (
+    "Whether to `refuse` a table in which a number such as -999 seems to stand for a gap, or to "
+    "`keep` it as real. A model remembers it."
+)
 Like = Annotated[
     Version | Literal["live"] | None,
     Field(description="Start from the options that this version, or `live`, was asked for."),
@@ -113,6 +118,7 @@ class Fitting(Remembered, Options):
     missing: Literal["impute", "drop", "error"] = Field(
         "impute", description="What to do with a row that has a gap in a feature."
     )
+    gap_codes: GapCodes = Field("refuse", description=_GAP_CODES)
     test_size: Annotated[Weight, Field(lt=1)] = Field(
         0.2, description="The share of rows held out for the test error."
     )
@@ -210,7 +216,11 @@ class TrainOptions(Sourcing, Publishing, FitOptions, Named):
     pass
 
 
-class UpdateOptions(Sourcing, Publishing, Pinned):
+class Updating(Posting):
+    gap_codes: GapCodes | None = Field(None, description=_GAP_CODES)
+
+
+class UpdateOptions(Updating, Sourcing, Publishing, Pinned):
     pass
 
 

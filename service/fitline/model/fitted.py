@@ -15,6 +15,7 @@ from ..regression.summary import Summary
 from ..replies import Description, Trained
 from ..tables import Column, Schema
 from ..terms.term_list import TermList
+from .footprint import Footprint
 from .scores import Errors
 from .variables import Variables
 from .workload import Workload
@@ -92,6 +93,7 @@ class Training:
     degree_curve: dict[str, Any] | None = None
     bounds: tuple[tuple[str, float, float], ...] = ()
     variance_ratios: VarianceRatios | None = None
+    footprint: Footprint | None = None
 
     @property
     def served(self) -> Summary:

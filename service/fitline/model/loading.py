@@ -20,7 +20,7 @@ from ..regression.split import (
 )
 from ..tables import Batch, Dataset, Piece
 from .runner import Runner
-from .sample import Sample, draw, only_used
+from .sample import Sample, draw, only_used_labels
 from .variables import Variables, lines_of, no_usable_rows
 
 MAX_FOLDS = 100
@@ -61,8 +61,9 @@ class Loaded:
         """This piece's share of the sample."""
         sample = self.take(self.sampled)
         if len(sample) < len(self.usable):
-            labels = {name: only_used(each) for name, each in sample.rows.labels.items()}
-            sample = replace(sample, rows=replace(sample.rows, labels=labels))
+            target = self.variables.labelled(self.batch).target[self.usable]
+            ends = np.array([target.min(), target.max()])
+            sample = replace(only_used_labels(sample), target_ends=ends)
         return sample
 
 

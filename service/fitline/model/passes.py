@@ -121,7 +121,7 @@ def summarise_parts(
             if summary.is_gram or height > MERGE_HEIGHT * summary.terms.size + MERGE_ROWS:
                 waiting[part] = [merge(waiting[part])]
     merged = {part: merge(waiting.pop(part)) for part in sorted(waiting)}
-    return Parts(merged, table.is_ordered), join(samples)
+    return Parts(merged, table.is_ordered, earlier.wild if earlier else ()), join(samples)
 
 
 def _is_mostly_zeros(table: SplitTable, terms: TermList) -> bool:

@@ -11,6 +11,7 @@ from ..options import Fitting
 from ..regression.fills import learn_fills, with_more_fills
 from ..regression.parts import Parts
 from ..regression.prior import Prior
+from ..regression.selection import PATIENCE
 from ..regression.split import KeySplit
 from ..regression.transform import Kind, Transform
 from ..terms.log import Log
@@ -33,6 +34,7 @@ from .specification import (
 )
 from .validation import held_out_predictions
 
+STEPS = (300, 900)  # columns; each step costs about ten times the one before
 WORTH_A_TRANSFORM = 0.01  # the share of the error that it must save
 
 
@@ -49,6 +51,16 @@ class Plan:
     @property
     def summariser(self) -> Summariser:
         return Summariser(self.preparation, self.terms, gram=self.prior is not None)
+
+    def by_rising_degree(self) -> list["Plan"]:
+        """Where the degree is open, plans that stop short of the highest, and then this one. High
+        degrees cost far the most to summarise, and are seldom needed."""
+        top, degrees = self.terms.polynomial.degree, set[int]()
+        for columns in STEPS if self.degree is None else ():
+            fitting = [d for d in range(top) if self.terms.at_degree(d).polynomial.size <= columns]
+            if self.terms.polynomial.size > columns and max(fitting) > PATIENCE:
+                degrees.add(max(fitting))
+        return [*(replace(self, terms=self.terms.at_degree(d)) for d in sorted(degrees)), self]
 
 
 def plan_training(table: SplitTable, options: Fitting, limits: Limits) -> Plan:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,12 +16,12 @@ from ..tables import Batch, Dataset, Table, kept_values
 from ..terms.rows import Rows
 from .bounds import bounds, interval_method
 from .fitted import ServedModel
+from .phrases import spelled
 from .preparation import check_positive
 from .runner import Runner
 from .variables import refuse_any
 
 MAX_NOTED_ROWS = 100_000  # a note lists no more, so that a huge table's notes stay small
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, since 1970
 
 # The code and the message of each doubt's note.
 _NOTES: dict[Doubt, tuple[str, str]] = {
@@ -39,6 +38,11 @@ _NOTES: dict[Doubt, tuple[str, str]] = {
     "unseen": ("unseen_level", "A level of '{name}' was not in training; it got the mean effect."),
     "gap": ("imputed", "A gap in '{name}' was filled from training."),
     "inferred": ("imputed", "A gap in '{name}' was estimated from the row's other features."),
+    "negative": (
+        "below_zero",
+        "The prediction is below 0, and the target never was in training. A model trained with "
+        "transform=sqrt or method=auto stays at 0 or above.",
+    ),
     "totals": ("totals_row", "This row seems to sum up the others. Training skips such rows."),
 }
 
@@ -71,6 +75,8 @@ def answer(model: ServedModel, batch: Batch, options: PredictOptions) -> Answer:
     if prediction.contributions is not None:
         by_feature = prediction.contributions.T.copy()
         result.contributions = dict(zip(model.variables.names, by_feature, strict=True))
+    if predictor.floor is not None and values[values.argmin()] < predictor.floor:
+        result.doubts["negative", None] = np.flatnonzero(values < predictor.floor)
     if batch.totals:
         result.doubts["totals", None] = np.array(batch.totals)
     if batch.blank:
@@ -212,17 +218,9 @@ def _note(model: ServedModel, reason: Doubt, feature: str | None, rows: list[int
     if feature is None:
         return Note(code=code, message=message, rows=rows)
     seen = model.description.inputs[model.variables.names.index(feature)]
-    low, high = _spell(seen.low, seen.kind), _spell(seen.high, seen.kind)
+    low, high = spelled(seen.low, seen.kind), spelled(seen.high, seen.kind)
     message = message.format(name=feature, low=low, high=high)
     return Note(code=code, message=message, column=feature, rows=rows)
-
-
-def _spell(value: float | None, kind: str) -> str:
-    if value is None:
-        return ""
-    if kind == "date" and FIRST_DAY <= value <= LAST_DAY:
-        return str(date(1970, 1, 1) + timedelta(value))
-    return f"{value:.15g}"
 
 
 def _refuse_first_doubt(model: ServedModel, result: Answer) -> None:

@@ -4,7 +4,7 @@ It exists only while a model is trained, and is never stored.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +21,15 @@ MAX_CELLS = 2**22
 @dataclass(frozen=True)
 class Sample:
     """Rows as they were read, in the table's order, with their gaps and in the target's own units.
-    `positions` are their places among the table's data rows, and `parts` their folds."""
+    `positions` are their places among the table's data rows, and `parts` their folds. Where
+    rows were passed over, `target_ends` has the least and the greatest target of each piece."""
 
     rows: Rows
     positions: Index
     parts: PartNumbers
     time: Array | None
     group: NDArray[np.uint64] | None
+    target_ends: Array = field(default_factory=lambda: np.empty(0))
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -81,11 +83,17 @@ def join(samples: Sequence[Sample]) -> Sample:
         np.concatenate([each.parts for each in samples]),
         _join_optional([each.time for each in samples]),
         _join_optional([each.group for each in samples]),
+        np.concatenate([each.target_ends for each in samples]),
     )
 
 
-def only_used(labels: Labels) -> Labels:
+def only_used_labels(sample: Sample) -> Sample:
     """Without the names that no row has, of which a large piece may have very many."""
+    labels = {name: _only_used(each) for name, each in sample.rows.labels.items()}
+    return replace(sample, rows=replace(sample.rows, labels=labels))
+
+
+def _only_used(labels: Labels) -> Labels:
     used, codes = np.unique(np.append(labels.codes, -1), return_inverse=True)
     return Labels((codes[:-1] - 1).astype(np.int32), [labels.names[code] for code in used[1:]])
 

@@ -40,6 +40,7 @@ from ..terms.product import Product
 from ..terms.smooth import Smooth
 from ..terms.term_list import TermList
 from .fitted import FittedModel, ServedModel, Training
+from .footprint import Footprint
 from .migration import migrate
 from .scores import Errors
 from .variables import Variables
@@ -58,7 +59,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "predictor": (
         Predictor,
         "terms beta means fills gap_estimator spread leverage_bound max_leverage dependencies "
-        "dependents noise transform",
+        "dependents noise transform floor",
     ),
     "fills": (Fills, "means regressions"),
     "fill": (Fill, "feature constant slopes effects low high"),
@@ -70,12 +71,13 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "training": (
         Training,
         "options terms parts spec penalty split errors cost_curve degree_curve bounds "
-        "variance_ratios",
+        "variance_ratios footprint",
     ),
+    "footprint": (Footprint, "low high tables rows"),
     "variance_ratios": (VarianceRatios, "terms robust unequal clustered clusters groups"),
     "key_split": (KeySplit, "by edges latest"),
     "errors": (Errors, "weight mse mean variance"),
-    "parts": (Parts, "summaries ordered"),
+    "parts": (Parts, "summaries ordered wild"),
     "summary": (Summary, "terms matrix origin rows log_weight least_weight is_gram"),
     "spec": (ModelSpec, "degree intercept one_hot scaling shortest prior"),
     "prior": (Prior, "variances"),

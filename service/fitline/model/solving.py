@@ -9,15 +9,17 @@ from ..errors import FitlineError
 from ..limits import Limits
 from ..options import Fitting
 from ..regression.aliasing import find_aliases
+from ..regression.collinearity import near_dependencies
 from ..regression.design import ModelSpec, scaler, stable_design
 from ..regression.fills import Fills
 from ..regression.fit import Fit
 from ..regression.least_squares import RANK_TOLERANCE, least_squares
 from ..regression.parts import Parts
 from ..regression.refinement import MAX_CELLS, refine
-from ..regression.selection import QUICK_COLUMNS, Search
+from ..regression.selection import QUICK_COLUMNS, Search, steadiest
 from ..regression.split import HOLD_OUT, KeySplit
 from ..regression.summary import Summary
+from ..regression.tails import Probes
 from ..regression.transform import Transform
 from ..terms.category import Category
 from ..terms.rows import Rows
@@ -25,6 +27,7 @@ from ..terms.term_list import TermList
 from . import notes, scores
 from .assembly import cross_validated_noise, least_squares_noise, predictor_of
 from .baselines import baselines
+from .checks import examine
 from .costs import cost_figures
 from .coverage import calibrated
 from .curves import degree_figures
@@ -37,6 +40,7 @@ from .sample import Sample
 from .standard_errors import variance_ratios
 from .validation import Validation
 from .variables import Variables
+from .watching import watchful
 
 MAX_SIZE = 1e150  # of a value whose square must not overflow
 
@@ -66,11 +70,16 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
     """Choose what is still open, fit, and score."""
     options, parts, plan = data.options, data.parts, data.plan
     _check_sizes(parts.whole, data.table.variables)
+    findings = examine(data.table, options, plan.preparation, parts, data.sample, data.earlier)
+    parts = parts.with_wild(findings.wild_parts)
     searches = candidates(parts, options, plan.degree, plan.prior)
     chosen = best_candidate(searches, parts)
+    if plan.degree is None and chosen.spec.degree > 1:
+        rows = plan.preparation.apply(data.sample.training_part().rows)
+        chosen = steadiest(searches, chosen, parts.train, Probes(rows, plan.terms.polynomial))
     split = data.table.split if isinstance(data.table.split, KeySplit) else None
     training = Training(options, plan.terms, parts, chosen.spec, chosen.best_penalty, split)
-    training = replace(training, bounds=plan.preparation.bounds)
+    training = replace(training, bounds=plan.preparation.bounds, footprint=findings.footprint)
     served = training.served
     estimator = Estimator.of(options, training.spec, training.penalty, served, limits)
     fit, descent = estimator.fit_to_serve(served)
@@ -107,7 +116,16 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
     fills = plan.preparation.fills or Fills(scaler(parts.train, ModelSpec(1)).center)
     transform = _served_transform(data, validation)
     predictor = predictor_of(fit, training, plain, aliases, fills, noise, transform)
+    near = near_dependencies(plain, served) if plain and not training.penalty.applies else []
+    predictor = watchful(predictor, training, near, validation)
 
+    noted = [
+        *data.table.dataset.notes,
+        *notes.on_rows(training, data.table, findings, validation, fit, errors, folds.best_errors),
+        *notes.on_coefficients(training, fit, plain, aliases, near),
+    ]
+    if data.earlier:
+        noted += notes.staleness(training, data.earlier)
     variables = _without_forgotten_levels(data.table.variables, fit.terms)
     description = describe(
         training,
@@ -120,7 +138,7 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
         split=split_report(data.table, options),
         converged=converged,
         dropped=data.dropped,
-        notes=data.table.dataset.notes + notes.on_fit(training, fit, plain, aliases, errors),
+        notes=notes.ranked(noted),
         table=data.table.dataset.report,
     )
     if descent:

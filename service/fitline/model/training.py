@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ..errors import FitlineError
 from ..limits import Limits
-from ..options import Fitting
+from ..options import Fitting, Updating
+from ..regression.selection import PATIENCE
 from ..regression.split import KeySplit
 from ..tables import Dataset, Table
 from ..terms.calendar import LEVELS
@@ -22,13 +23,22 @@ def fit(table: Table, options: Fitting, limits: Limits, runner: Runner) -> Fitte
     dataset, variables = _survey(table, options, runner)
     rows = split_table(dataset, variables, options, runner)
     plan = plan_training(rows, options, limits)
-    parts, sample = summarise_parts(rows, plan.summariser)
-    runner.progress("fitting", 0)
-    return solve(Summarised(options, rows, plan, parts, sample), limits)
+    for step in plan.by_rising_degree():
+        parts, sample = summarise_parts(rows, step.summariser)
+        runner.progress("fitting", 0)
+        model = solve(Summarised(options, rows, step, parts, sample), limits)
+        if model.training.spec.degree + PATIENCE <= step.terms.polynomial.degree:
+            break
+    return model
 
 
-def update(model: FittedModel, table: Table, limits: Limits, runner: Runner) -> FittedModel:
+def update(
+    model: FittedModel, table: Table, asked: Updating, limits: Limits, runner: Runner
+) -> FittedModel:
     training = model.training
+    if asked.gap_codes:
+        options = training.options.model_copy(update={"gap_codes": asked.gap_codes})
+        training = replace(training, options=options)
     dataset, variables = conform(table, model, runner)
     first = model.description.rows.used
     rows = split_table(dataset, variables, training.options, runner, first, training.split)

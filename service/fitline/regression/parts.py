@@ -28,10 +28,12 @@ class Round:
 
 @dataclass(frozen=True)
 class Parts:
-    """A summary for each part that has rows. Folds that are `ordered` follow each other in time."""
+    """A summary for each part that has rows. Folds that are `ordered` follow each other in time.
+    The `wild` parts have a value far from all the others."""
 
     summaries: dict[int, Summary]
     ordered: bool = False
+    wild: tuple[int, ...] = ()
 
     @property
     def test(self) -> Summary | None:
@@ -67,6 +69,18 @@ class Parts:
         return rounds
 
     @property
+    def judges(self) -> list[int]:
+        """The rounds whose errors make a choice. A wild fold's error is that of its one far value,
+        which is least for the model that ignores the features."""
+        tame = [i for i, each in enumerate(self.rounds) if each.part not in self.wild]
+        return tame if len(tame) >= FEWEST_ROUNDS else list(range(len(self.rounds)))
+
+    def with_wild(self, parts: tuple[int, ...]) -> "Parts":
+        if not parts:
+            return self
+        return replace(self, wild=tuple(sorted({*self.wild, *parts})))
+
+    @property
     def degree(self) -> int:
         """The highest that the summaries hold."""
         return self.folds[0].terms.polynomial.degree
@@ -83,4 +97,5 @@ class Parts:
         joined = [summaries.pop(part) for part in (fold, HOLD_OUT) if part in summaries]
         if joined:
             summaries[fold] = merge(joined)
-        return replace(self, summaries=summaries)
+        wild = tuple(fold if part == HOLD_OUT else part for part in self.wild)
+        return replace(self, summaries=summaries, wild=wild)

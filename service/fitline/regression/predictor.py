@@ -24,7 +24,9 @@ from .intervals import Noise
 from .linear_function import BLOCK_CELLS, MIN_BLOCK_ROWS, LinearFunction
 from .transform import Transform
 
-Doubt: TypeAlias = Literal["range", "dependency", "leverage", "unseen", "gap", "inferred", "totals"]
+Doubt: TypeAlias = Literal[
+    "range", "dependency", "leverage", "unseen", "gap", "inferred", "totals", "negative"
+]
 Doubts: TypeAlias = dict[tuple[Doubt, str | None], Index]  # the rows, by reason and feature
 
 LEEWAY = 1 + 1e-6  # for the rounding in a leverage
@@ -49,8 +51,8 @@ class Prediction:
 @dataclass(frozen=True)
 class Predictor:
     """With z a row of the design matrix, the prediction is z `beta` and the leverage is
-    |z `spread`|^2. z `dependencies` was zero throughout training, and each of those is blamed on
-    one of the `dependents`. `means` is the mean z."""
+    |z `spread`|^2. z `dependencies` stayed within `BROKEN` of zero throughout training, and each
+    of those is blamed on one of the `dependents`. `means` is the mean z."""
 
     terms: TermList
     beta: Array
@@ -64,6 +66,7 @@ class Predictor:
     dependents: tuple[str, ...]
     noise: Noise
     transform: Transform = Transform()  # noqa: RUF009
+    floor: float | None = None  # 0, less rounding, if the target never was negative
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the fields go to another process, and none of what is derived from them."""

@@ -45,7 +45,7 @@ def update(context: Context, post: Post) -> replies.Trained:
     runner, table = open_table(context, asked, payload)
     while True:
         base, entry = load_with_entry(context, asked.model, asked.version)
-        model = training.update(base, table, context.settings, runner)
+        model = training.update(base, table, asked, context.settings, runner)
         # If another update got in first, start again from its result, so that both count.
         successor_of = entry["id"] if asked.activate and not asked.version else None
         with suppress(Superseded):
