@@ -10,7 +10,7 @@ import pytest
 
 from fitline.client.bodies import body_of
 from fitline.limits import Limits
-from fitline.tables import Column, Reading, Schema, open_table, positional_names
+from fitline.tables import Column, Reading, Schema, open_table, positional_names, standardise
 from fitline.tables.files import handles
 from tests.tables.samples import FEATURES, houses, refusal, table, truth, unbatch, values
 
@@ -78,3 +78,8 @@ def test_plain_tables_take_the_short_way_unless_they_hold_an_infinity(rows):
     x[0, 0] = np.inf
     assert opened(x).plain(AB) is None
     assert refusal(opened(x).table(Reading()).conform, AB.columns).code == "not_a_number"
+
+
+def test_a_small_frame_keeps_its_dates_as_dates_and_gaps():
+    frame = pd.DataFrame({"day": pd.to_datetime(["2020-01-31", None])})
+    assert standardise(frame, None, None) == ({"day": ["2020-01-31", None]}, None)

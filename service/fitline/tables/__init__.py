@@ -19,11 +19,14 @@ from .schema.plain import Schema
 from .table import Table
 from .values.columns import Batch, Column, Labels
 from .values.convert import sentinels
+from .values.dates import FIRST_DAY, LAST_DAY
 from .values.levels import Levels, level_key
 from .values.notation import TRUTHS, fold, parse_number, quote
 from .writing import free_name, kept_first, kept_values, write_arrow, write_csv
 
 __all__ = [
+    "FIRST_DAY",
+    "LAST_DAY",
     "TRUTHS",
     "WINDOW_BITS",
     "Batch",

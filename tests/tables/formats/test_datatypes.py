@@ -6,12 +6,14 @@ from decimal import Decimal
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 
+from fitline.tables import kept_values
 from fitline.tables.files import handles
 from fitline.tables.formats import series
-from tests.tables.samples import codes, read, refusal, survey, values, written
+from tests.tables.samples import again, codes, read, refusal, survey, values, written
 
 ODD = {
     "interval": pa.array([(1, 2, 3)] * 2, pa.month_day_nano_interval()),
@@ -95,3 +97,28 @@ def test_our_own_exception_is_not_blamed_on_the_file(monkeypatch):
     monkeypatch.setattr(series, "from_series", lambda *_: {}["oops"])
     with pytest.raises(KeyError):
         survey(as_parquet(pa.table(EXPECTED)))
+
+
+def test_short_string_views_are_read_from_a_compressed_file():
+    frame = pa.table({"x": pa.array(["a", "b"], pa.string_view()), "y": [1, 2]})
+    file = io.BytesIO()
+    pyarrow.feather.write_feather(frame, file, compression="lz4")
+    assert read(file.getvalue()) == {"x": ["a", "b"], "y": [1, 2]}
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp"])
+def test_an_infinite_date_is_a_gap(kind, tmp_path):
+    path = tmp_path / "table.parquet"
+    rows = f"values ('1970-01-03'::{kind}, 1), ('infinity'::{kind}, 2)"
+    duckdb.sql(f"copy (from ({rows}) t(x, y)) to '{path}'")
+    dataset = survey(path.read_bytes())
+    assert values(dataset)["x"] == [2, None]
+    assert kept_values(again(dataset, path.read_bytes(), keep=["x"]).kept(0)["x"])[1] is None
+
+
+def test_a_kept_time_has_its_own_offset():
+    times = pa.array([0, 1], pa.timestamp("s", "+05:30"))
+    file = io.BytesIO()
+    pyarrow.feather.write_feather(pa.table({"at": times, "x": [1, 2], "y": [1, 2]}), file)
+    later = again(survey(file.getvalue()), file.getvalue(), keep=["at"])
+    assert later.kept(0)["at"][0] == "1970-01-01T05:30:00+05:30"

@@ -2,7 +2,7 @@ import pytest
 
 from fitline.tables import Column
 from fitline.tables.files import handles
-from tests.tables.samples import read, refusal, survey, table, values
+from tests.tables.samples import again, codes, marked, read, refusal, survey, table, values
 
 EXPECTED = {"x": [1, 2, 3], "y": [4, 5, 7]}
 X = [Column("x")]
@@ -28,7 +28,7 @@ X = [Column("x")]
         "x,y\nkg,m/s\n1,4\n2,5\n3,7\n",
         "x,y\n-,$\n1,4\n2,5\n3,7\n",
         "x,y\n1,4\n\n   \n2,5\nx,y\n3,7\n",
-        "x,y,,\n1,4,,\n2,5\n3,7,,\n,,,\n",
+        "x,y,,\n1,4,,\n2,5\n3,7,,\n",
         "x,y\n1,4,\n2,5,\n3,7,\n",
         "x,y\n1,4\n2,5\n3,7\n\nSource: a survey, of sorts, in 2020\n* estimate,\n",
         ",x,y\n0,1,4\n1,2,5\n2,3,7\n",
@@ -133,8 +133,8 @@ def test_no_rows_is_an_error(body):
 def test_a_row_of_empty_cells_gets_an_answer_but_teaches_nothing():
     body = "x,y\n1,4\n,\n2,5\n\n3,7\n,\n\n"
     assert read(body) == values(table(body).conform(X, Column("y"))) == EXPECTED
-    assert values(table(body).conform(X)) == {"x": [1, None, 2, 3]}
-    assert values(table(body).conform(X, aligned=True)) == {"x": [1, None, 2, None, 3]}
+    assert values(table(body).conform(X)) == {"x": [1, None, 2, 3, None]}
+    assert values(table(body).conform(X, aligned=True)) == {"x": [1, None, 2, None, 3, None]}
 
 
 def test_a_long_last_value_is_no_footnote_among_rows_like_it():
@@ -216,3 +216,62 @@ def test_a_header_may_leave_out_the_row_names(body):
 def test_a_body_of_one_line_gets_advice_on_curl(body):
     for error in (refusal(survey, body), refusal(table(body).conform, X)):
         assert "--data-binary @" in error.detail
+
+
+SALES = "who,x,y\n" + "".join(f"n{row},{row},{2 * row}\n" for row in range(1, 9))
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        *(
+            f"{label},36,72\n"
+            for label in ("Total 2024", "Total*", "Shop total", "All", "Insgesamt")
+        ),
+        "Total Search,5,9\nTotal Display,6,8\n",
+    ],
+)
+def test_totals_are_skipped_whatever_stands_beside_the_word(end):
+    dataset = survey(SALES + end, features=["x"])
+    assert (dataset.rows, codes(dataset)) == (8, ["rows_skipped"])
+    assert again(dataset, SALES + end, labelled=True).rows == 8
+    assert marked(again(dataset, SALES + end), "totals") == list(range(8, 8 + end.count("\n")))
+
+
+def test_a_firm_called_total_is_kept_with_one_note():
+    dataset = survey(SALES + "Total SA,9,18\n", features=["x"])
+    assert (dataset.rows, codes(dataset)) == (9, ["totals_row"])
+
+
+def test_totals_that_come_first_are_skipped_but_answered():
+    body = SALES.replace("n1,", "Total,36,72\nn1,")
+    dataset = survey(body, features=["x"])
+    assert (dataset.rows, codes(dataset)) == (8, ["rows_skipped"])
+    assert again(dataset, body, labelled=True).rows == 8
+    assert values(again(dataset, body))["x"][:2] == [36, 1]
+
+
+def test_subtotals_are_noted_though_their_labels_are_no_feature():
+    dataset = survey(SALES + "Subtotal,36,72\nm,1,2\n", features=["x"])
+    assert (dataset.rows, codes(dataset)) == (10, ["totals_row"])
+
+
+def test_last_rows_of_empty_cells_are_answered_unless_training_had_them_too():
+    padded = SALES + ",,\n,,\n"
+    assert again(survey(SALES, features=["x"]), padded).rows == 10
+    own = again(survey(padded, features=["x"]), padded)
+    assert (own.rows, codes(own)) == (8, ["rows_skipped"])
+    assert again(survey(SALES, features=["x"]), SALES + ",,\nSource: a shop,,\n,,\n").rows == 8
+
+
+def test_a_row_of_gaps_and_a_row_of_strays_are_no_second_table():
+    model = survey(SALES, features=["x"])
+    body = "who,x,z\nAnn,1,2\nBo,,\nCy,lost,late\nDi,3,4\nEd,5,6\n"
+    assert refusal(again, model, body).code == "not_a_number"
+    assert values(again(model, body, strays="gap"))["x"] == [1, None, None, 3, 5]
+
+
+@pytest.mark.parametrize("between", ["", "\n"])
+def test_a_kept_cell_has_its_spaces(between):
+    later = again(survey(SALES, features=["x"]), f"id,x\n 07 ,1\n{between}  8,2\n", keep=["id"])
+    assert list(later.kept(0)["id"]) == [" 07 ", "  8"]

@@ -28,6 +28,11 @@ def test_a_zip_of_one_table_is_read(body, piece, monkeypatch):
     assert read(body) == {"x": [1] * 100, "y": [2] * 100}
 
 
+@pytest.mark.parametrize("other", ["README.txt", "LICENSE", "datapackage.json", "codebook.docx"])
+def test_what_describes_a_zipped_table_is_passed_over(other):
+    assert read(zipped({other: "About", "t.txt": CSV})) == read(CSV)
+
+
 def test_a_zip_of_several_tables_lists_them():
     assert "'a.csv', 'b.csv'" in refusal(survey, zipped({"a.csv": CSV, "b.csv": CSV})).detail
 

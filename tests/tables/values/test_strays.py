@@ -31,8 +31,12 @@ def test_a_number_in_another_unit_is_never_taken_as_it_stands():
 
 def test_a_k_is_never_taken_for_a_flag():
     assert values(column(["5K", *MEASURES], strays="number"))["x"][:2] == [None, 70.5]
-    cells = ["950", *(f"{cell}K" for cell in MEASURES)]
-    assert "strays" not in refusal(column, cells, strays="number").detail
+
+
+def test_a_k_that_may_be_kelvins_is_thousands_only_on_request():
+    cells = ["295", "301.5K", "288K", "290K"]
+    assert "strays=number" in refusal(column, cells).detail
+    assert values(column(cells, strays="number"))["x"] == [295, 301_500, 288_000, 290_000]
 
 
 def test_what_could_be_read_in_two_ways_is_no_stray():
@@ -43,6 +47,8 @@ def test_what_could_be_read_in_two_ways_is_no_stray():
     ("cells", "expected"),
     [
         (["1.12M", "400.00K", "2.5B", "950"], [1.12e6, 4e5, 2.5e9, 950]),
+        (["950", "1.2K", "15K"], [950, 1200, 15_000]),
+        (["500K", "2M", "1Bn"], [5e5, 2e6, 1e9]),
         (["1.5k", "2m", "-3bn"], [1500, 2e6, -3e9]),
         (["$400K", "$90K", "$950"], [4e5, 9e4, 950]),
         (["1,5 M", "20 K"], [1.5e6, 2e4]),
@@ -58,8 +64,22 @@ def test_flats_called_1b_and_2k_are_not_billions():
     assert column(["1B", "2K", "2B"] * 9).columns[0].kind == "category"
 
 
-def test_a_model_of_plain_numbers_takes_no_mix_of_currencies():
+@pytest.mark.parametrize("cells", ["€10\n$20\n", "€10\n20\n"])
+def test_a_model_of_plain_numbers_takes_no_currency(cells):
     model = survey("x,y\n1,2\n3,4\n")
-    error = refusal(again, model, "x\n€10\n$20\n")
-    assert (error.code, error.facts) == ("not_a_number", {"column": "x", "row": 1, "line": 3})
-    assert codes(again(model, "x\n$10\n$20\n")) == ["unit_removed"]
+    error = refusal(again, model, f"x\n{cells}")
+    assert (error.code, error.facts) == ("not_a_number", {"column": "x", "row": 0, "line": 2})
+    assert "strays=number" in error.detail
+    assert values(again(model, f"x\n{cells}", strays="number"))["x"] == [10, 20]
+
+
+@pytest.mark.parametrize("cell", ["1 234.5 p", "1234.5 (est.)", "1234.5 b,p", "c. 1234.5"])
+def test_a_flag_may_be_spelled_in_many_ways(cell):
+    assert values(column([cell, *MEASURES], strays="number"))["x"][0] == 1234.5
+
+
+def test_a_flagged_number_must_be_in_the_unit_of_its_column():
+    model = column([f"{cell}%" for cell in MEASURES], strays="number")
+    assert values(again(model, "x\n5%*\n5*\n"))["x"] == [0.05, None]
+    prices = ["$5*", "€5*", *(f"${cell}" for cell in MEASURES)]
+    assert values(column(prices, strays="number"))["x"][:2] == [5, None]

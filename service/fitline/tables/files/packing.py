@@ -1,6 +1,7 @@
 """A table out of its gzip or zip wrapping, within the limit on unpacked size."""
 
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,10 @@ from .handles import File, check_size, parsing
 
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}  # how zlib names them
 _BOMB_BYTES, _BOMB_RATIO = 64 * MIB, 100  # no real table packs this well for this long
-_BESIDE_A_TABLE = (".txt", ".md", ".pdf", ".html", ".names", "")  # a licence, or a description
+_BESIDE_A_TABLE = re.compile(
+    r"(readme|licen[cs]e|datapackage|metadata)(?![a-z]).*|.*\.(md|pdf|html|docx?|png|jpe?g|names)",
+    re.IGNORECASE,
+)
 _LISTED = 10  # members in one message
 
 
@@ -80,8 +84,10 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
         for member in archive.infolist()
         if member.file_size and not PurePosixPath(member.filename).name.startswith(".")
     ]
-    tables = [m for m in members if PurePosixPath(m.filename).suffix.lower() not in _BESIDE_A_TABLE]
-    tables = tables or members
+    tables = [m for m in members if not _BESIDE_A_TABLE.fullmatch(PurePosixPath(m.filename).name)]
+    # A text file is the table only where nothing else can be.
+    typed = [m for m in tables if PurePosixPath(m.filename).suffix.lower() not in ("", ".txt")]
+    tables = typed or tables or members
     if len(tables) == 1:
         return tables[0]
     names = ", ".join(quote(member.filename) for member in tables[:_LISTED]) or "nothing"

@@ -50,7 +50,8 @@ class _Stream:
     def _batch(
         self, message: ipc.Message, chosen: list[ArrowColumn], rows: range | None
     ) -> Iterator[bytes] | list[bytes]:
-        if rows is None and len(chosen) == len(self.columns):
+        has_views = any(views for column in chosen for _, views in column.arrays)
+        if rows is None and len(chosen) == len(self.columns) and not has_views:
             return handles.blocks(self.file, message.start, message.stop)
         batch = RecordBatch.at(self.file, message, self.columns).only(chosen)
         return batch.whole(self.file) if rows is None else batch.sliced(self.file, rows)

@@ -15,6 +15,7 @@ from .flatbuffers import field, follow, inner, shorten, structs
 from .ipc import CONTINUE, Message, batch_of
 
 _PADDING = 64  # bytes; the most that a writer adds to a buffer
+_NOT_COMPRESSED = struct.pack("<q", -1)  # in place of a buffer's unpacked length
 Pair = tuple[int, ...]
 
 
@@ -58,14 +59,23 @@ class RecordBatch:
     def whole(self, file: File) -> list[bytes]:
         """All its rows, with the buffers as they are, compressed or not."""
         nodes = [node for each in self.stored for node in each.nodes]
-        data = [self._cut(file, buffer) for each in self.stored for buffer in each.buffers]
+        data = []
+        for each in self.stored:
+            own = [self._cut(file, buffer) for buffer in each.buffers]
+            if each.views and self._is_compressed:
+                # Polars expects a length before each buffer of text, even an empty one.
+                own[2:] = [buffer or _NOT_COMPRESSED for buffer in own[2:]]
+            data += own
         return self._written(self.message.rows, nodes, data)
+
+    @property
+    def _is_compressed(self) -> bool:
+        return bool(field(self.header, batch_of(self.header), 3))
 
     @property
     def can_be_sliced(self) -> bool:
         """Whether the batch is flat and uncompressed, so that any of its rows can be found."""
-        compressed = field(self.header, batch_of(self.header), 3)
-        return not compressed and all(self._bits(each) for each in self.stored)
+        return not self._is_compressed and all(self._bits(each) for each in self.stored)
 
     def _bits(self, stored: _Stored) -> int:
         """A column's bits for each value or offset, or 0 if they are not all of one width."""

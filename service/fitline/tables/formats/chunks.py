@@ -25,7 +25,10 @@ ALIGNED = "  "  # as a delimiter: two spaces or more, so that a cell may hold on
 _PACKED = re.compile(rb"\x1f\x8b|x[\x01^\x9c\xda]|\(\xb5/")  # polars would try to decompress these
 
 
-def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iterator[Row]:
+def split_rows(
+    text: str, delimiter: str, line: int = 1, strict: bool = False, as_typed: bool = False
+) -> Iterator[Row]:
+    """With `as_typed`, cells keep the spaces that they start with, unless those pad quotes."""
     text = text.replace("\r\r\n", "\n")  # one line end, as Python's csv writes it on Windows
     if delimiter in (" ", ALIGNED):
         text = re.sub(r"(?m)^ +|(?<! ) ++(?=\r|$)", "", text.replace("\t", ALIGNED))
@@ -34,7 +37,8 @@ def split_rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -
     elif '" ' in text:
         text = re.sub(rf'" ++(?={re.escape(delimiter)}|\r|\n|$)', '"', text)
     stream, first = io.StringIO(text, newline=""), line
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    strip = not as_typed or delimiter == " " or f'{delimiter} "' in text
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=strip, strict=strict)
     try:
         for cells in reader:
             yield Row(line, cells)
@@ -75,8 +79,17 @@ class Chunk:
         return Block(len(series[self.layout.names[0]]), cells, skipped, blank)
 
     def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
-        series, _, _ = self._columns(self.span.read(self.file), set())
-        return {name: series[name].fill_null("") for name in names}
+        data = self.span.read(self.file)
+        if columns := self._regular(data, set()):
+            series = dict(zip(self.layout.names, columns, strict=True))
+            return {name: series[name].fill_null("") for name in names}
+        typed = dict(self._rows(data, as_typed=True))
+        rows = []
+        for line, cells in self.layout.data_rows(self._rows(data)):
+            same = cells and len(typed.get(line, ())) == len(cells)
+            rows.append(Row(line, typed[line] if same else cells))
+        cells_of = self.layout.part(rows).columns
+        return {name: pl.Series(cells_of[name], dtype=pl.String) for name in names}
 
     def line(self, row: int) -> int:
         rows = self.layout.data_rows(self._rows(self.span.read(self.file)))
@@ -98,8 +111,9 @@ class Chunk:
         series = {name: pl.Series(cells, dtype=pl.String) for name, cells in part.columns.items()}
         return series, part.skipped, part.blank
 
-    def _rows(self, data: bytes) -> Iterator[Row]:
-        return split_rows(decode(data, "utf-8"), self.delimiter, self.span.line, strict=True)
+    def _rows(self, data: bytes, as_typed: bool = False) -> Iterator[Row]:
+        text = decode(data, "utf-8")
+        return split_rows(text, self.delimiter, self.span.line, strict=True, as_typed=as_typed)
 
     def _irregular(self, data: bytes) -> Lists:
         """A second table always makes its rows irregular, so this is where one is found."""

@@ -4,22 +4,27 @@ import re
 from collections.abc import Sequence
 
 from ...errors import Note
-from ..values.notation import fold, quote
+from ..values.notation import fold, is_gap, parse_number, quote
 from .layout import Footer, Layout
-from .lines import Row, filled, has_value, is_blank, is_word, label_of, was_skipped
+from .lines import Row, filled, has_value, is_blank, is_padding, is_word, label_of, was_skipped
 
 _TOTAL_WORD = (
-    r"((grand |sub-?|overall )?totals?( general| général)?"
-    r"|sum|summe|gesamt|totaal|totale|合计|合計|итого)"
+    r"((grand |sub[- ]?|overall )?tota(ls?|al|le|ux)( general| général| geral| generaal)?"
+    r"|sum|summe|(ins)?gesamt(ergebnis|summe)?|合计|合計|总计|総計|итого)"
 )
-_TOTAL = re.compile(rf"{_TOTAL_WORD}( ?[:(\[].*| [-\u2013\u2014] .*| (for|of|all) .*)?")
+_TOTAL = re.compile(
+    rf"[*\s]*{_TOTAL_WORD}([.*\s]*| ?[:(\[/|].*| [-\u2013\u2014] .*| (for|of|all|and) .*)"
+)
 _STATISTIC = re.compile(
     r"(mean|average|avg|median|count|variance|m(in|ax)imum|st(d|andard)?\.? ?dev(iation)?|std"
     r"|mittelwert|moyenne)\.?( ?[:(].*)?"
 )
 # These are also people, places and firms.
-_PERHAPS_SUMMARY = re.compile(rf"(min|max|sd|overall)\.?:?|{_TOTAL_WORD} .*|.* totals?:?")
-_MARKED_REMARK = re.compile(r"[*©†]|#\s|(source|note|quelle)s?\s*:", re.IGNORECASE)
+_PERHAPS_TOTAL = re.compile(rf"{_TOTAL_WORD}[-_, ].*|.* totals?:?|all|overall:?")
+_PERHAPS_STATISTIC = re.compile(r"(min|max|sd)\.?:?")
+_ROWS_TO_SUM = 3  # among fewer, any row may well be as large as the others together
+_ROUNDING = 1e-3  # a total is often shown to fewer digits than it was summed in
+_MARKED_REMARK = re.compile(r"[©†]|[*#]+\s|\*+\S+\s|(source|note|quelle)s?\s*:", re.IGNORECASE)
 _PROSE = re.compile(r"[#*©†]|(source|note|quelle)s?\b|.*:\s|(\S+\s+){4}", re.IGNORECASE)
 
 
@@ -35,33 +40,64 @@ def find_footer(tail: Sequence[Row], layout: Layout) -> Footer:
     while end:
         line, cells = tail[end - 1]
         if is_blank(cells):
-            if layout.width == 1 and predicting and cells:
-                break  # an empty cell in quotes is a row
+            if predicting and _is_row_of_gaps(tail, end - 1, layout):
+                break
         elif _is_summary_row(tail, end - 1, layout):
             if predicting and len(cells) >= layout.width:
                 totals.append(line)
         elif not _is_footnote(tail, end - 1, layout):
             break
         end -= 1
-    notes = []
-    label = label_of(tail[end - 1].cells)[1] if end > 2 else ""
-    if _may_be_summary(label) and not layout.expected.stored and not _seen_above(tail, end - 1):
-        message = f"The last row, {quote(label)}, is read as data. If it is a summary, remove it."
-        notes.append(Note(code="totals_row", message=message))
-    unanswered = [row.cells for row in tail[end:] if row.line > max(totals, default=0)]
-    if predicting and any(len(cells) > 1 and not filled(cells) for cells in unanswered):
+    notes = [] if layout.expected.stored else _doubtful_notes(tail, end, layout)
+    if predicting and any(is_padding(row.cells) for row in tail[end:]) and not totals:
         message = "The rows of empty cells that end the file get no answer."
         notes.append(Note(code="rows_skipped", message=message))
     start = tail[end].line if end < len(tail) else None
     return Footer(start, list(tail[end:]), totals, notes)
 
 
+def _is_row_of_gaps(tail: Sequence[Row], index: int, layout: Layout) -> bool:
+    """Whether a line of empty cells is a row. It is not if it sets a footer apart, or if the
+    model's training file ended in such lines too."""
+    cells = tail[index].cells
+    if layout.width == 1:
+        return bool(cells)  # an empty cell in quotes
+    if len(cells) != layout.width or not all(map(is_gap, cells)):
+        return False
+    if was_skipped(cells, layout.expected) or not all(is_blank(r.cells) for r in tail[index:]):
+        return False
+    last = next((i for i in range(index, -1, -1) if not is_blank(tail[i].cells)), 0)
+    return not (_is_summary_row(tail, last, layout) or _is_footnote(tail, last, layout))
+
+
+def _doubtful_notes(tail: Sequence[Row], end: int, layout: Layout) -> list[Note]:
+    """A note on a row that is kept though it may be a summary, among the rows at hand."""
+    place, label = label_of(tail[end - 1].cells) if end > 2 else (0, "")
+    if not _may_be_summary(label) or _seen_above(tail, end - 1):
+        footer = [row.cells for row in tail[end:]]
+        top = [row for row in layout.first_rows if row.cells not in footer]
+        firsts = (row.cells[0] for row in (*top, *tail[:end]) if row.cells)
+        totals = (first for first in firsts if "total" in first.lower() and is_total(first))
+        place, label = 0, next(totals, "")
+    if not label or place >= layout.width:
+        return []
+    message = f"A row labelled {quote(label)} is read as data. If it is a summary, remove it."
+    return [Note(code="totals_row", message=message, column=layout.names[place])]
+
+
 def _is_summary(label: str) -> bool:
     return is_total(label) or bool(_STATISTIC.fullmatch(fold(label)))
 
 
+def _may_be_total(label: str) -> bool:
+    return bool(_PERHAPS_TOTAL.fullmatch(fold(label)))
+
+
 def _may_be_summary(label: str) -> bool:
-    return _is_summary(label) or bool(_PERHAPS_SUMMARY.fullmatch(fold(label)))
+    if not label.strip("0123456789.,- "):
+        return False
+    statistic = _PERHAPS_STATISTIC.fullmatch(fold(label))
+    return _is_summary(label) or _may_be_total(label) or bool(statistic)
 
 
 def _seen_above(tail: Sequence[Row], index: int) -> bool:
@@ -90,7 +126,25 @@ def _is_summary_row(tail: Sequence[Row], index: int, layout: Layout) -> bool:
         return False
     above = tail[index - 1].cells
     set_apart = is_blank(above) or _may_be_summary(label_of(above)[1])
-    return _is_summary(label) or set_apart or any(layout.numeric[place : place + 1])
+    if _is_summary(label) or set_apart or any(layout.numeric[place : place + 1]):
+        return True
+    if not _may_be_total(label):
+        return False
+    below = [label_of(row.cells)[1] for row in tail[index + 1 : index + 2]]
+    return any(map(_may_be_total, below)) or outweighs(tail[index].cells, tail[:index])
+
+
+def outweighs(cells: list[str], others: Sequence[Row]) -> bool:
+    """Whether, in some column, a row has as much as all the others. They need not be the whole
+    table, so their sum is only the least that a total could be."""
+    for place, cell in enumerate(cells):
+        if total := parse_number(cell):
+            numbers = (parse_number(row[place]) for _, row in others if place < len(row))
+            parts = [number.value for number in numbers if number and number.value]
+            enough = len(parts) >= _ROWS_TO_SUM and min(parts) > 0
+            if enough and total.value >= (1 - _ROUNDING) * sum(parts):
+                return True
+    return False
 
 
 def _is_footnote(tail: Sequence[Row], index: int, layout: Layout) -> bool:

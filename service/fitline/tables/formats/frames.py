@@ -186,7 +186,10 @@ def _is_flat(items: list[Any]) -> bool:
 def _simplified(value: Any) -> Any:
     """A value of a type that JSON lacks, in a simpler one. Dates and decimals become text."""
     if isinstance(value, np.datetime64) or str(getattr(value, "dtype", "")).startswith("datetime"):
-        return np.datetime_as_string(np.asarray(value)).tolist()
+        moments = np.asarray(value)
+        texts = np.asarray(np.datetime_as_string(moments, unit="auto"), object)
+        texts[np.isnat(moments)] = None
+        return texts.tolist()
     if hasattr(value, "to_list") and hasattr(value, "null_count"):
         return value.to_list()
     if hasattr(value, "isna"):

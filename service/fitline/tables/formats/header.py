@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ..values.dates import parse_date
 from ..values.notation import fold, is_gap
+from .footer import is_total, outweighs
 from .layout import Layout
 from .lines import (
     Row,
@@ -15,6 +16,7 @@ from .lines import (
     is_comment,
     is_value,
     is_word,
+    label_of,
     usual_width,
     was_skipped,
 )
@@ -53,16 +55,18 @@ def find_layout(
         names = [*positional_names(_bare_width(below, expected) - 1), "y"]
         first = below[0].line if above else head[0].line
         numeric = _numeric_columns(below, len(names))
-        return Layout(None, names, numeric, first, above, [], below[:_LOOK_AHEAD], expected)
+        return Layout(None, names, numeric, first, above, [], [], below[:_LOOK_AHEAD], expected)
     (line, cells), below = rows[index], rows[index + 1 :]
     if _have_row_names([row.cells for row in below], len(cells), delimiter, quoted, expected):
         cells = ["", *cells]
     count = _count_units(below, expected)
     units, below = below[:count], below[count:]
-    first = (units[-1].line if units else line) + 1
+    count = int(_starts_with_totals(below, expected))
+    totals, below = below[:count], below[count:]
+    first = max([line, *(row.line for row in units + totals)]) + 1
     names, numeric = unique_names(cells)[0], _numeric_columns(below, len(cells))
     return Layout(
-        Row(line, cells), names, numeric, first, above, units, below[:_LOOK_AHEAD], expected
+        Row(line, cells), names, numeric, first, above, units, totals, below[:_LOOK_AHEAD], expected
     )
 
 
@@ -231,6 +235,13 @@ def _have_row_names(
     # Unquoted, the extra cell may be half of 1,5.
     halves = delimiter == "," and all(row[1].isdigit() for row in rows)
     return not halves and all(name == str(i) for i, name in enumerate(names, int(names[0] != "0")))
+
+
+def _starts_with_totals(rows: Sequence[Row], expected: Expected) -> bool:
+    """Some reports put their totals first. At prediction that is a row like any other."""
+    if expected.predicting or not rows or not is_total(label_of(rows[0].cells)[1]):
+        return False
+    return outweighs(rows[0].cells, rows[1:])
 
 
 def _count_units(rows: Sequence[Row], expected: Expected) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import FitlineError, Note
 from ..values.notation import is_gap, quote
-from .lines import Row, digest, filled, is_blank, is_comment, is_prose_comment
+from .lines import Row, digest, filled, is_blank, is_comment, is_padding, is_prose_comment
 from .source import Expected, Lists, Part, Source, may_be_dates, unique_names
 
 _UNWRITTEN = 16  # nameless last columns that a row may leave out
@@ -30,6 +30,7 @@ class Layout:
     first: int  # the first line that can hold data
     above: list[Row]
     units: list[Row]
+    totals: list[Row]  # that come before the data, and are skipped
     first_rows: list[Row]
     expected: Expected
 
@@ -105,7 +106,12 @@ class Layout:
         """Reports what was dropped around the table, with a note if it might have been data."""
         notes = unique_names(self.header.cells if self.header else [])[1] + footer.notes
         below = [r for r in footer.rows if not is_blank(r.cells) and r.line not in footer.totals]
-        around = {"above the table": self.above, "of units": self.units, "at the end": below}
+        around = {
+            "above the table": self.above,
+            "of units": self.units,
+            "of totals": self.totals,
+            "at the end": below,
+        }
         dropped, skipped = [], []
         for place, rows in around.items():
             if not rows:
@@ -115,7 +121,10 @@ class Layout:
             dropped.append(f"{count} {place}, from line {rows[0].line}: {text}")
             if rows is not self.above or not self.header:
                 notes.append(Note(code="rows_skipped", message=f"Skipped {dropped[-1]}."))
-                skipped += [digest(row.cells) for row in rows]
+                if rows is not self.totals:
+                    skipped += [digest(row.cells) for row in rows]
+        if any(is_padding(row.cells) for row in footer.rows):
+            skipped.append(digest([]))
         return Source(
             self.names,
             parts,

@@ -27,6 +27,11 @@ def is_blank(cells: Sequence[str]) -> bool:
     return bool(_RULE.fullmatch("".join(cells))) and _SHORT_GAPS.isdisjoint(map(str.strip, cells))
 
 
+def is_padding(cells: Sequence[str]) -> bool:
+    """Several cells, all empty, as a spreadsheet writes for a row that once held something."""
+    return len(cells) > 1 and not filled(cells)
+
+
 def is_comment(cells: Sequence[str]) -> bool:
     return bool(cells) and cells[0].startswith("#")
 

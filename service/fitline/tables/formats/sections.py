@@ -92,13 +92,18 @@ def _next_section(
     header, title = _heading(between, data, expected)
     if header is None:
         return None
+    names = list(map(fold, header.cells))
+    known = list(map(fold, current.header.cells if current.header else []))
+    above = [row.cells for row in between if row.line < header.line]
+    # A row of gaps and then a row of stray words look much like a title and a header.
+    like_rows = all(len(cells) == len(known) and filled(cells) for cells in above)
+    all_new = len(names) == len(known) and set(filter(None, names)).isdisjoint(known)
+    if all_new and (like_rows or len(set(names)) < len(names)):
+        return None
     if not title:
-        known = current.header.cells if current.header else []
-        same = list(map(fold, header.cells)) == list(map(fold, known))
-        after_blank = any(is_blank(row.cells) for row in between if row.line < header.line)
         # One word over one number may be a stray in a row of data.
-        plainly_names = sum(map(is_value, data)) > 1 or len(header.cells) != len(known)
-        if same or not after_blank or not plainly_names:
+        plainly_names = sum(map(is_value, data)) > 1 or len(names) != len(known)
+        if names == known or not any(map(is_blank, above)) or not plainly_names:
             return None
     return Section(between[0].line, header, title)
 

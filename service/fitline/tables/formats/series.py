@@ -13,11 +13,14 @@ import polars as pl
 from ...errors import FitlineError, Note
 from ..files import handles
 from ..files.handles import parsing
-from ..values.cells import Cells, Coded
+from ..values.cells import Cells, Coded, to_cells
+from ..values.dates import FIRST_DAY, LAST_DAY
 from .source import Block, Part, ReadAs, Source, no_rows, unique_names
 
 CELL_BYTES = 8  # what any cell takes once read, however well it was packed
 NOT_PLAIN = "it holds lists, objects or values of a type that is not read."
+_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+_FEW = 500  # rows; Python finds their distinct values sooner than polars has started
 _MANY = 10_000  # rows; among fewer, finding the distinct values costs next to nothing
 
 
@@ -39,6 +42,8 @@ def from_series(series: pl.Series, how: ReadAs) -> Cells:
             series = series.dt.replace_time_zone(None)
         return series.cast(pl.Datetime("us")).to_numpy()
     series = series.cast(pl.String)
+    if len(series) <= _FEW:
+        return to_cells(series.to_list(), as_text=True)
     if not as_text and len(series) > _MANY and 2 * series.approx_n_unique() > len(series):  # type: ignore[operator]
         filled = series.is_not_null().to_numpy()
         return Coded(np.where(filled, filled.cumsum(dtype=np.int32) - 1, -1), series.drop_nulls())
@@ -103,7 +108,7 @@ class TypedPart(ABC):
         """At least these columns, by the file's names for them."""
 
     def read(self, wanted: Mapping[str, ReadAs]) -> Block:
-        series, cells = self.verbatim(list(wanted)), dict[str, Cells]()
+        series, cells = self._series(list(wanted)), dict[str, Cells]()
         for name, how in wanted.items():
             if name not in series:
                 cells[name] = Coded(np.zeros(self.rows, np.int32), [...])
@@ -116,6 +121,17 @@ class TypedPart(ABC):
         return Block(self.rows, cells)
 
     def verbatim(self, names: Sequence[str]) -> dict[str, Any]:
+        """Polars has no zone for an offset such as +05:30, so those times are kept as text."""
+        series = self._series(names)
+        for name, values in series.items():
+            if offset := self.columns.offsets.get(self.columns.names[name]):
+                hours, minutes = divmod(abs(offset), 60)
+                zone = f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
+                local = values + timedelta(minutes=offset)
+                series[name] = local.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.f{zone}")
+        return series
+
+    def _series(self, names: Sequence[str]) -> dict[str, pl.Series]:
         own = {name: self.columns.names[name] for name in names if name in self.columns.types}
         if not own:
             return {}
@@ -123,10 +139,23 @@ class TypedPart(ABC):
         with parsing(self.columns.what):
             if frame.height != self.rows:
                 raise ValueError("not as many rows as declared")
-        return {name: frame.get_column(each) for name, each in own.items()}
+        return {name: _within_calendar(frame.get_column(each)) for name, each in own.items()}
 
     def line(self, row: int) -> None:
         return None
+
+
+def _within_calendar(series: pl.Series) -> pl.Series:
+    """Databases write "infinity" as the largest date that fits. Any such date is a gap."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Datetime):
+        per_day = 86_400 * _PER_SECOND[dtype.time_unit]
+    elif dtype == pl.Date:
+        per_day = 1
+    else:
+        return series
+    valid = (series.to_physical() // per_day).is_between(FIRST_DAY, LAST_DAY)
+    return series if valid.all() else series.set(~valid.fill_null(True), None)
 
 
 def slices(first: int, stop: int, size: int) -> list[range]:

@@ -39,7 +39,7 @@ _MANY_MORE = 10  # this many numbers for each distinct word: the words are stray
 # A row is one of the first five. The others tell more of numbers, of dates and of words.
 Sort = Literal[
     "gap", "number", "date", "word", "nested",
-    "fraction", "unitless", "flagged",
+    "fraction", "unitless", "flagged", "few_thousand",
     "day_first", "month_first", "either_first",
     "truth",
 ]  # fmt: skip
@@ -104,16 +104,18 @@ class Evidence:
 
     @property
     def has_magnitudes(self) -> bool:
-        """Whether the column mixes K, M and B. One such letter alone may be a unit, and without
-        a K, m and b may be flags."""
-        if len(self.magnitudes) < 2:
+        """Whether the column mixes K, M and B, or has 1.2K beside 950. Otherwise one such letter
+        may be a unit, and without a K, m and b may be flags."""
+        if not self.magnitudes or NO_FLAGS.isdisjoint(self.magnitudes):
+            return False
+        if any(unit not in MAGNITUDES and not is_currency(unit) for unit in self.units):
             return False
         powers = {MAGNITUDES[letters] for letters in self.magnitudes}
-        may_be_flags = NO_FLAGS.isdisjoint(self.magnitudes)
-        others = [unit for unit in self.units if unit not in MAGNITUDES and not is_currency(unit)]
-        if len(powers) < 2 or may_be_flags or others:
+        if len(powers) > 1:
+            return self.is_measured or self.rows["fraction"] > 0 or self.marks.hundreds > 0
+        if powers != {3} or self.magnitudes.total() < 2 or not self.rows["unitless"]:
             return False
-        return self.is_measured or self.rows["fraction"] > 0
+        return self.allows_flags or (self.rows["few_thousand"] > 0 and self.marks.hundreds > 0)
 
     @property
     def unit(self) -> str:
@@ -242,6 +244,8 @@ def _tally_number(seen: Evidence, number: Number, rows: int) -> None:
         seen.rows["fraction"] += rows
     if number.magnitude:
         seen.magnitudes[number.magnitude] += rows
+        if number.value % 1 and abs(number.value) < 100:  # too cold to be kelvins
+            seen.rows["few_thousand"] += rows
     if number.unit:
         seen.units[number.unit] += rows
     elif number.value:  # zero is the same in any unit

@@ -12,7 +12,7 @@ import numpy as np
 from ..formats.source import Block, Part, ReadAs
 from ..values.cells import Coded
 from ..values.columns import Batch, Column, Floats, Labels
-from ..values.convert import BadCell, Oddities, to_labels, to_numbers
+from ..values.convert import BadCell, StrayCells, to_labels, to_numbers
 from ..values.decimal_mark import DecimalRule
 from ..values.hashing import to_groups
 
@@ -76,13 +76,13 @@ class Converted:
     blank: Sequence[int]
     totals: Sequence[int]
     gaps: list[int]  # for each column
-    oddities: dict[str, Oddities]  # by column, where there are any
+    strays: dict[str, StrayCells]  # by column, where there are any
     spellings: list[Counter[str]]  # for each category
     batch: Batch | Spilled | None
 
 
 def convert(fields: Fields, block: Block, storage: Storage) -> Converted:
-    numbers, labels, gaps, spellings, oddities = {}, [], [], [], {}
+    numbers, labels, gaps, spellings, strays = {}, [], [], [], {}
     time = group = None
     lenient = bool(block.totals)  # a row of totals has labels where the others have numbers
     try:
@@ -93,11 +93,11 @@ def convert(fields: Fields, block: Block, storage: Storage) -> Converted:
                 spellings.append(_count(labels[-1]))
                 gaps.append(block.rows - spellings[-1].total())
             else:
-                values, odd = to_numbers(cells, field.column, field.rule, lenient)
+                values, found = to_numbers(cells, field.column, field.rule, lenient)
                 numbers[field.name] = values
                 gaps.append(int(np.count_nonzero(np.isnan(values))))
-                if odd.strays or odd.currencies:
-                    oddities[field.column.name] = odd
+                if found:
+                    strays[field.column.name] = found
         if fields.time:
             field = fields.time
             time = numbers.get(field.name)
@@ -112,7 +112,7 @@ def convert(fields: Fields, block: Block, storage: Storage) -> Converted:
     rest = Batch(np.empty((0, block.rows)), labels, 0, time, group)
     batch = _store(list(numbers.values()), rest, storage)
     rows, _, skipped, blank, totals = block
-    return Converted(fields, rows, skipped, blank, totals, gaps, oddities, spellings, batch)
+    return Converted(fields, rows, skipped, blank, totals, gaps, strays, spellings, batch)
 
 
 def _store(numbers: list[Floats], rest: Batch, storage: Storage) -> Batch | Spilled | None:

@@ -24,7 +24,9 @@ def number_column(name: str, seen: Evidence, reading: Reading, mark: str) -> Col
     rows, unit = seen.rows, seen.unit
     if unit and not is_currency(unit) and rows["unitless"]:
         detail = f"Column {quote(name)} has numbers with and without {quote(unit)}. "
-        if unit == "%" or unit in NO_FLAGS:
+        if unit in ("k", "K") and seen.magnitudes[unit] > 1:
+            detail += "Write them all one way, or set strays=number if it stands for thousands."
+        elif unit == "%" or unit in NO_FLAGS:
             detail += "Write them all one way."
         else:
             detail += "Write them all one way, or set strays=number if that is only a flag."

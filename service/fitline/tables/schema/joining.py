@@ -14,7 +14,7 @@ from ..formats.footer import is_total
 from ..formats.source import Part, Source, no_rows
 from ..reading import Report
 from ..values.columns import Column
-from ..values.convert import BadCell, Oddities
+from ..values.convert import BadCell, StrayCells
 from ..values.levels import variants
 from ..values.notation import quote
 from .dataset import Dataset, Piece
@@ -60,15 +60,15 @@ def assemble(
     }
     time = fields.time.column if fields.time else None
     group = fields.group.column if fields.group else None
-    dataset = Dataset(tuple(columns), rows, gaps, pieces, notes, report, parts, time, group)
     for column in columns:
         found = {
-            start: result.oddities[column.name]
+            start: result.strays[column.name]
             for start, result in zip(starts, results, strict=True)
-            if column.name in result.oddities
+            if column.name in result.strays
         }
-        notes += _stray_notes(column, found) + _currency_notes(column, found, dataset)
-    return dataset
+        if found:
+            notes.append(_stray_note(column, found))
+    return Dataset(tuple(columns), rows, gaps, pieces, notes, report, parts, time, group)
 
 
 def _convert_all(
@@ -133,12 +133,10 @@ def _merged_note(column: Column, spellings: list[str]) -> Note:
     return Note(code="levels_merged", message=message, column=column.name)
 
 
-def _stray_notes(column: Column, found: Mapping[int, Oddities]) -> list[Note]:
+def _stray_note(column: Column, found: Mapping[int, StrayCells]) -> Note:
     """`found` is by each part's first row."""
-    count = sum(odd.strays for odd in found.values())
-    if not count:
-        return []
-    start, first = next((start, odd) for start, odd in found.items() if odd.strays)
+    count = sum(each.cells for each in found.values())
+    start, first = next(iter(found.items()))
     cells = "1 cell is" if count == 1 else f"{count} cells are"
     fate = "a gap"
     if column.strays == "number" and column.kind == "number":
@@ -147,30 +145,13 @@ def _stray_notes(column: Column, found: Mapping[int, Oddities]) -> list[Note]:
         f"In {quote(column.name)}, {cells} not a {column.kind}, first {first.example} in row "
         f"{start + first.first_row}. Each is read as {fate}."
     )
-    return [Note(code="strays", message=message, column=column.name)]
-
-
-def _currency_notes(column: Column, found: Mapping[int, Oddities], dataset: Dataset) -> list[Note]:
-    """A model of plain numbers takes one currency's sign, but two cannot both be its unit."""
-    rows: dict[str, int] = {}
-    for start, odd in found.items():
-        for currency, row in odd.currencies.items():
-            rows.setdefault(currency, start + row)
-    if not rows:
-        return []
-    name, (first, *others) = quote(column.name), rows
-    if others:
-        row = rows[others[0]]
-        detail = f"Column {name} mixes {first} and, in row {row}, {others[0]}. Use one currency."
-        raise FitlineError(
-            "not_a_number", detail, column=column.name, row=row, line=dataset.line(row)
-        )
-    message = f"The model learned {name} as plain numbers. They are taken to have been in {first}."
-    return [Note(code="unit_removed", message=message, column=column.name)]
+    return Note(code="strays", message=message, column=column.name)
 
 
 def totals_notes(dataset: Dataset) -> list[Note]:
     """Subtotals among the data, or a last row that sums the others with no label."""
+    if any(note["code"] == "totals_row" for note in dataset.notes):
+        return []
     for column in dataset.columns:
         if label := next(filter(is_total, column.levels), None):
             message = f"{quote(label)} is read as a level. If it marks totals, remove those rows."

@@ -1,14 +1,13 @@
 """Cells to the numbers or labels that a `Column` says they are."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from math import isinf, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .cells import Cells, Coded
 from .columns import Column, Floats, Labels
@@ -46,15 +45,12 @@ class BadCell(Exception):
         return BadCell, (self.code, self.why, self.stray, self.value, self.row, self.column)
 
 
-@dataclass
-class Oddities:
-    """What was let through in reading a column, for the notes."""
+class StrayCells(NamedTuple):
+    """The strays that were let through in reading a column, for a note."""
 
-    strays: int = 0
-    first_row: int = 0  # of a stray
-    example: str = ""
-    # Currency signs in a column of plain numbers, with the first row that has each.
-    currencies: dict[str, int] = field(default_factory=dict)
+    cells: int
+    first_row: int
+    example: str
 
 
 def to_labels(cells: Coded, column: Column) -> Labels:
@@ -75,14 +71,14 @@ def to_labels(cells: Coded, column: Column) -> Labels:
 
 def to_numbers(
     cells: Cells, column: Column, rule: DecimalRule, lenient: bool = False
-) -> tuple[Floats, Oddities]:
+) -> tuple[Floats, StrayCells | None]:
     """A column of numbers or dates. If `lenient`, any cell that cannot be read is a gap."""
     if isinstance(cells, Coded):
         return _from_coded(cells, column, rule, lenient)
     if cells.dtype.kind == "M":
         values = np.asarray((cells - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
         if column.kind == "date":
-            return values, Oddities()
+            return values, None
         bad, error = ~np.isnan(values), BadCell("not_a_number", "is a date, not a number.", False)
     else:
         values = cells
@@ -94,14 +90,14 @@ def to_numbers(
         else:
             bad, error = np.isinf(values), _not_finite()
     if not bad.any():
-        return values, Oddities()
+        return values, None
     error.row = int(bad.argmax())
     error.value = quote(str(cells[error.row]).removesuffix(".0"))
     if lenient:
-        return np.where(bad, nan, values), Oddities()
+        return np.where(bad, nan, values), None
     if not error.stray or column.strays == "error":
         raise error
-    return np.where(bad, nan, values), Oddities(int(bad.sum()), error.row, error.value)
+    return np.where(bad, nan, values), StrayCells(int(bad.sum()), error.row, error.value)
 
 
 def sentinels(column: Column) -> list[float]:
@@ -118,7 +114,7 @@ def sentinels(column: Column) -> list[float]:
 
 def _from_coded(
     cells: Coded, column: Column, rule: DecimalRule, lenient: bool
-) -> tuple[Floats, Oddities]:
+) -> tuple[Floats, StrayCells | None]:
     """Read each distinct cell once."""
     values = np.full(len(cells.values) + 1, nan)  # the last is for the code -1
     unread: Iterable[tuple[int, Any]] = enumerate(cells.values)
@@ -148,17 +144,10 @@ def _from_coded(
             strays.append(code)
             if column.strays == "number":
                 values[code] = reader.salvage(cell)
-    return values[cells.codes], _oddities(cells, strays, reader.currencies)
-
-
-def _oddities(cells: Coded, strays: list[int], currencies: dict[str, str]) -> Oddities:
-    found = Oddities()
-    if strays:
-        rows: NDArray[np.bool_] = np.isin(cells.codes, strays)
-        found = Oddities(int(rows.sum()), int(rows.argmax()), quote(cells.values[strays[0]]))
-    for currency, cell in currencies.items():
-        found.currencies[currency] = _first_row(cells, list(cells.values).index(cell))
-    return found
+    if not strays:
+        return values[cells.codes], None
+    rows, example = np.isin(cells.codes, strays), quote(cells.values[strays[0]])
+    return values[cells.codes], StrayCells(int(rows.sum()), int(rows.argmax()), example)
 
 
 def _missing_texts(column: Column) -> set[str]:
@@ -177,7 +166,6 @@ class _NumberReader:
     def __init__(self, cells: Coded, column: Column, rule: DecimalRule) -> None:
         self.column, self.rule, self.missing = column, rule, sentinels(column)
         self.parsed = {cell: parse_number(cell) for cell in cells.values if type(cell) is str}
-        self.currencies: dict[str, str] = {}  # the first cell that has each
         if rule.wary and any(map(self._contradicts, self.parsed)):
             self.rule = rule._replace(doubted=".,")
 
@@ -197,8 +185,10 @@ class _NumberReader:
 
     def salvage(self, cell: Any) -> float:
         """The number in a stray cell. One in another unit than the column's would mislead."""
-        number = parse_flagged(str(cell))
-        if number is None or (self.column.unit and self.parsed.get(cell)):
+        number, unit = parse_flagged(str(cell)), self.column.unit
+        if number is None or (unit and self.parsed.get(cell)):
+            return nan
+        if number.unit != unit and ("%" in (unit, number.unit) or (unit and number.unit)):
             return nan
         value = number.under(self.rule.mark)
         return nan if value is None or value in self.missing or isinf(value) else value
@@ -220,11 +210,9 @@ class _NumberReader:
             value = float(Decimal(repr(value)).scaleb(MAGNITUDES[number.magnitude]))
             unit = "" if unit in MAGNITUDES else unit
         if unit not in ("", self.column.unit):
-            if self.column.unit or not is_currency(unit):
-                usual = f"in {self.column.unit}" if self.column.unit else "plain numbers"
-                why = f"is unlike the column's values, {usual}. {self._advice(cell)}"
-                raise BadCell("not_a_number", why)
-            self.currencies.setdefault(unit, cell)
+            usual = f"in {self.column.unit}" if self.column.unit else "plain numbers"
+            why = f"is unlike the column's values, {usual}. {self._advice(cell)}"
+            raise BadCell("not_a_number", why)
         return value
 
     def _under_mark(self, number: Number) -> float:
@@ -247,7 +235,6 @@ class _NumberReader:
 class _DateReader:
     def __init__(self, cells: Coded, column: Column) -> None:
         self.cells, self.column = cells, column
-        self.currencies: dict[str, str] = {}
 
     def read(self, cell: Any) -> float:
         date, day_first = parse_date(str(cell), self.column.local), self.column.day_first

@@ -5,13 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?"
     r"|\d{8}T\d{4}(\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(\d\d)?)?|\d{4}-W\d\d-[1-7]"
 )
-_SHORTEST, _HAS_YEAR = len("2020Q1"), re.compile(r"\d\d")  # these rule most words out at once
+_SHORTEST, _HAS_YEAR = len("1Q20"), re.compile(r"\d\d")  # these rule most words out at once
 _DAY = timedelta(days=1)
 _PIVOT = 69  # POSIX: two-digit years from here on are 19xx
 _NAMES = "january february march april may june july august september october november december"
@@ -22,6 +23,7 @@ _TIME = (
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+_FULL_YEAR = r"(?P<year>(?:18|19|20)\d\d)"
 _FORMS = [
     re.compile(_WEEKDAY + form + _TIME, re.ASCII)
     for form in (
@@ -29,19 +31,25 @@ _FORMS = [
         r"(?P<first>\d\d?)([-/.])(?P<other>\d\d?)\2" + _YEAR,
         r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{3,9})[.,]?[- /]?" + _YEAR,
         r"(?P<month>[a-z]{3,9})\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ]" + _YEAR,
-        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?",
         r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-        r"(?P<month>[a-z]{3,9}|\d\d?)[- /](?P<year>(?:19|20)\d\d)",
-        r"(?P<year>(?:19|20)\d\d)(?:[- :]?m(?=\d\d)|[- ](?=[a-z]))(?P<month>\d\d|[a-z]{3,9})",
-        r"(?P<month>[a-z]{3})(?:-| ?')(?P<year>\d\d)",
+        r"(?P<month>\d\d?)[- /](?P<year>(?:19|20)\d\d)",
+        r"(?P<month>[a-z]{3,9})[.,]?[- /]?" + _FULL_YEAR,
+        _FULL_YEAR + r"[-/ ]?(?P<month>[a-z]{3,9})",
+        r"(?P<month>[a-z]{3,9})(?:[-/]| ?')(?P<year>\d\d)",
     )
 ]
-# A quarter, a half-year or an ISO week, with the year first or last.
+# A month, a quarter, a half-year or an ISO week, with the year first or last.
 _PERIODS = [
-    re.compile(r"(?P<year>(?:19|20)\d\d)[-/ :]?(?P<span>[qhsw])(?P<count>\d\d?)", re.ASCII),
-    re.compile(r"(?P<span>[qhw])(?P<count>\d\d?)[-/ ](?P<year>(?:19|20)\d\d)", re.ASCII),
+    re.compile(form, re.ASCII)
+    for form in (
+        _FULL_YEAR + r"[-/ :._]?(?P<span>[mqhsw])(?P<count>\d\d?)",
+        r"(?P<span>[qhw])(?P<count>\d\d?)[-/ ]" + _FULL_YEAR,
+        r"(?P<span>q)(?P<count>\d)(?:[-/ ]| ?'|(?=20\d\d))" + _YEAR,
+        r"(?P<count>\d)(?P<span>q)[-/ ']?" + _YEAR,
+    )
 ]
-_MONTHS_IN = {"q": 3, "h": 6, "s": 6}
+_MONTHS_IN = {"m": 1, "q": 3, "h": 6, "s": 6}
 
 
 class Date(NamedTuple):
@@ -78,15 +86,15 @@ def parse_date(text: str, local: bool = False) -> Date | None:
         first, other = parts["first"], parts["other"]
         date = Date(_days(parts, first, other), _days(parts, other, first))
     else:
-        date = Date(*[_days(parts, parts.get("day", "1"), parts["month"])] * 2)
+        date = Date(*[_days(parts, parts.get("day") or "1", parts["month"])] * 2)
     return None if date == (None, None) else date
 
 
 def _period_start(text: str) -> float | None:
-    match = _PERIODS[0].fullmatch(text) or _PERIODS[1].fullmatch(text)
+    match = next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None)
     if match is None:
         return None
-    year, count = int(match["year"]), int(match["count"])
+    year, count = _year(match["year"]), int(match["count"])
     try:
         if match["span"] == "w":
             start = datetime.fromisocalendar(year, count, 1)
@@ -97,12 +105,18 @@ def _period_start(text: str) -> float | None:
     return (start - _NAIVE_EPOCH) / _DAY
 
 
-def _days(parts: dict[str, str], day: str, month: str) -> float | None:
-    year, hour, minute, zone_hours, zone_minutes = (
-        int(parts[key][:4] or 0) for key in ("year", "hour", "minute", "zh", "zm")
-    )
-    if len(parts["year"]) == 2:
+def _year(digits: str) -> int:
+    year = int(digits)
+    if len(digits) == 2:
         year += 1900 if year >= _PIVOT else 2000
+    return year
+
+
+def _days(parts: dict[str, str], day: str, month: str) -> float | None:
+    year = _year(parts["year"])
+    hour, minute, zone_hours, zone_minutes = (
+        int(parts[key] or 0) for key in ("hour", "minute", "zh", "zm")
+    )
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     try:

@@ -8,13 +8,14 @@ from .dates import parse_date
 
 _GAPS = (
     "|na|n/a|n.a.|n.a|nan|null|none|nil|missing|?|-|--|---|\u2013|\u2014|.|..|...|<na>|nat|\\n"
-    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|:"
+    "|#n/a|#na|#div/0!|#value!|#ref!|#num!|#name?|#null!|:|…"
 )
 GAPS = frozenset([*_GAPS.split("|"), *("*" * count for count in range(1, 16))])
 INVISIBLE = " \0\u200b\ufeff"  # padding and marks that exports leave around text
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 # Powers of ten, as in 1.2M.
-MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "b": 9, "B": 9, "bn": 9, "T": 12}
+_POWERS = {3: "k K", 6: "m M mn Mn", 9: "b B bn Bn", 12: "T tn Tn"}
+MAGNITUDES = {letters: power for power, each in _POWERS.items() for letters in each.split()}
 NO_FLAGS = MAGNITUDES.keys() - {"m", "b"}  # statistical offices flag values with small letters
 
 _LONGEST = 400  # characters; a float written out in full has fewer
@@ -33,10 +34,11 @@ _BARE = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 # Minus signs, an apostrophe, and the letters that share the pound sign's byte in other code pages.
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u0141\u0408\u0e03", "--'£££")
 _SUPERSCRIPT = re.compile("[0-9][²³¹\u2070-\u2079]")
-_YEAR = re.compile(r"(19|20)[0-9]{2}")
+_YEAR = re.compile(r"(18|19|20)[0-9]{2}")
 _FLAGGED = re.compile(
-    r"[<>~≈≤≥=*]{0,2} ?(?P<number>[-+\u2212]?[0-9][0-9.,']*) ?"
-    r"(?P<flag>[*†‡+?#!]{0,3}|[^\W\d_]{1,3}|[(\[]\w{1,4}[)\]])"
+    r"(?:[<>~≈≤≥=*]{1,2}|ca?\.)? ?"
+    rf"(?P<number>[-+\u2212]?{_CURRENCY}? ?[.,]?[0-9](?:[0-9.,'\s]*[0-9])? ?(?:%|{_CURRENCY})?) ?"
+    r"(?P<flag>[*†‡+?#!^]{0,3}|[^\W\d_]{1,3}(?:\.|(?:, ?[a-z])+)?|[(\[][^()\[\]]{1,20}[)\]])"
 )
 is_currency = re.compile(_CURRENCY).fullmatch
 
@@ -113,7 +115,7 @@ def parse_number(text: str) -> Number | None:
 
 def parse_flagged(text: str) -> Number | None:
     """The number in a cell such as `85.1 p`, `85.1*` or `<5`, without its flag."""
-    match = _FLAGGED.fullmatch(text.strip())
+    match = _FLAGGED.fullmatch(text.strip()) if len(text) <= _LONGEST else None
     if match is None or match["flag"] in NO_FLAGS:
         return None
     return parse_number(match["number"])
