@@ -245,3 +245,13 @@ def test_a_degenerate_target_has_finite_intervals_and_a_summary(target, options)
         reply = each.predict(frame, interval=0.95)
         assert ((widths(reply) >= 0) & (widths(reply) < np.inf)).all()
         assert each.summary(errors="robust").terms[0].std_error >= 0
+
+
+def test_a_split_by_time_leaves_no_fifth_short(reference_data):
+    frame = pd.read_csv(reference_data / "real/SeoulBikeData.csv", encoding="latin-1")
+    frame = frame.rename(columns={"Rented Bike Count": "y"})
+    held = np.random.default_rng(0).random(len(frame)) < 0.3
+    model = fitline.fit(frame[~held])
+    reply = model.predict(frame[held], interval=0.95)
+    assert (model.split.kind, min(reply.lower)) == ("time", 0)
+    assert min(by_fifths(hits(reply, frame[held]), reply.predictions)) > 0.92

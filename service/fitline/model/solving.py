@@ -112,7 +112,7 @@ def solve(data: Summarised, limits: Limits) -> FittedModel:
     else:
         noise = cross_validated_noise(served, folds.best_errors)
     earlier_noise = data.earlier.predictor.noise if data.earlier else None
-    noise = calibrated(noise, validation, data.table.rows, earlier_noise)
+    noise = calibrated(noise, validation, data.table, earlier_noise)
     fills = plan.preparation.fills or Fills(scaler(parts.train, ModelSpec(1)).center)
     transform = _served_transform(data, validation)
     predictor = predictor_of(fit, training, plain, aliases, fills, noise, transform)

@@ -65,8 +65,8 @@ class Calibration:
             if self.bins == 1:  # which says nothing of how the bins differ
                 return later
             share = rows / (rows + self.rows.sum())
-            earlier = np.array([np.interp(later.knots, self.knots, q) for q in self.quantiles.T])
-            for ours, theirs in zip(earlier.T, later.quantiles, strict=True):
+            earlier = self._at(later.knots)
+            for ours, theirs in zip(earlier, later.quantiles, strict=True):
                 theirs[:] = _mixture(ours, theirs, PROBABILITIES, share)
             return Calibration(later.knots, later.rows / share, later.quantiles, count)
         nearest = _nearest(self.knots, predictions)
@@ -77,6 +77,16 @@ class Calibration:
             below = (np.arange(len(own)) + 0.5) / len(own)
             quantiles[i] = _mixture(quantiles[i], own, below, added[i] / total[i])
         return Calibration(self.knots, total, quantiles, count)
+
+    def no_narrower_than(self, other: "Calibration") -> "Calibration":
+        """At the other's knots, each quantile is the further out of the two."""
+        both = np.array([self._at(other.knots), other.quantiles])
+        quantiles = np.where(PROBABILITIES < 0.5, both.min(axis=0), both.max(axis=0))
+        rows = other.rows * (self.rows.sum() / other.rows.sum())
+        return Calibration(other.knots, rows, quantiles, self.count)
+
+    def _at(self, knots: Array) -> Array:
+        return np.array([np.interp(knots, self.knots, each) for each in self.quantiles.T]).T
 
     def resolves(self, level: float) -> bool:
         tail = (1 - level) / 2
