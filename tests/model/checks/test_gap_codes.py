@@ -37,6 +37,12 @@ def test_a_code_is_refused_under_any_method_and_in_most_of_a_column(method):
     refusal(fitline.fit, coded(-200), method=method)
 
 
+def test_minus_999_is_a_code_among_positive_values_of_any_size():
+    prices = table().eval("a = a * 10_000")
+    prices.loc[[3, 40], "a"] = -999
+    refusal(fitline.fit, prices)
+
+
 @pytest.mark.parametrize("typed", ["-999%", "-99,9"])
 def test_the_value_is_given_as_it_is_typed(tmp_path, typed):
     unit = "%" * typed.endswith("%")

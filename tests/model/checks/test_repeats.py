@@ -23,6 +23,13 @@ def test_a_table_given_three_times_is_noted(frame):
     assert note.rows == np.flatnonzero(pd.concat([frame] * 3).duplicated()).tolist()
 
 
+def test_a_rounded_target_beside_one_category_makes_no_copies():
+    rng = np.random.default_rng(0)
+    tall = rng.random(600) < 0.8
+    height = (rng.normal(170, 10, 600) + 12 * tall).round(0) + rng.choice([0, 0.5], 600)
+    assert not repeats(fitline.fit({"kind": np.where(tall, "a", "b").tolist(), "y": height}))
+
+
 def test_copies_are_noted_from_a_tenth_of_the_rows():
     frame = table(200)
     assert not repeats(fitline.fit(pd.concat([frame, frame[:5]])))

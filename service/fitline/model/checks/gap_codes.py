@@ -76,8 +76,8 @@ def _judge(column: Column, typed: str, value: float, rows: Index, others: Array)
         if low < 0:  # -100 may well be real there: a total loss, in percent
             is_plain = is_apart and value <= BELOW * low and typed != "-100"
             is_apart = is_apart and gap >= (high - low) / 2
-        else:
-            is_plain = is_apart
+        else:  # among prices, say, -999 is near in size and still no price
+            is_plain = is_apart or typed.startswith("-999")
         if len(typed) <= 3 and not is_nines:  # such as -11 or -88
             is_plain = False
     if not (is_plain or is_apart):

@@ -12,7 +12,7 @@ from ..sample import Sample
 SHARE = 0.1  # of the rows; fewer copies change little
 FEWEST = 10  # distinct rows, and copies
 ABOVE_CHANCE = 5
-NEARLY_ALL = 0.95
+STRAY_SHARE = 0.05
 
 
 class Repeats(NamedTuple):
@@ -40,8 +40,8 @@ def find_repeats(
     _, first, counts = np.unique(hashes, return_index=True, return_counts=True)
     # Where rows are equal by chance, many more agree in their features alone, and in their target.
     in_part = min(_count_copies(inputs), _count_copies(target))
-    is_telling = copies >= NEARLY_ALL * in_part and distinct >= SHARE * len(sample)
-    if not (is_telling or np.gcd.reduce(counts) > 1):
+    is_telling = in_part - copies <= STRAY_SHARE * min(copies, distinct)
+    if not ((is_telling and distinct >= SHARE * len(sample)) or np.gcd.reduce(counts) > 1):
         return None
     return Repeats(False, np.delete(sample.positions, first))
 
