@@ -256,11 +256,14 @@ def test_subtotals_are_noted_though_their_labels_are_no_feature():
     assert (dataset.rows, codes(dataset)) == (10, ["totals_row"])
 
 
-def test_last_rows_of_empty_cells_are_answered_unless_training_had_them_too():
-    padded = SALES + ",,\n,,\n"
-    assert again(survey(SALES, features=["x"]), padded).rows == 10
-    own = again(survey(padded, features=["x"]), padded)
-    assert (own.rows, codes(own)) == (8, ["rows_skipped"])
+def test_last_rows_of_empty_cells_are_answered_unless_they_are_padding():
+    model = survey(SALES, features=["x"])
+    assert again(model, SALES + ",,\n").rows == 9
+    assert again(survey("a,b,y\n1,2,3\n4,5,7\n"), "a,b\n1,2\n,\n,\n").rows == 3
+    padded = again(model, SALES + ",,\n" * 20_000)
+    own = again(survey(SALES + ",,\n", features=["x"]), SALES + ",,\n")
+    for dataset in (padded, own):
+        assert (dataset.rows, codes(dataset)) == (8, ["rows_skipped"])
     assert again(survey(SALES, features=["x"]), SALES + ",,\nSource: a shop,,\n,,\n").rows == 8
 
 

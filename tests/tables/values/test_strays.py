@@ -21,6 +21,9 @@ def test_a_stray_is_an_error_a_gap_or_its_number_and_the_model_remembers():
 def test_a_column_that_is_mostly_flagged_is_numbers_but_codes_stay_codes():
     flagged = [f"{cell} {'pbe'[i % 3]}" for i, cell in enumerate(MEASURES)] + ["3"]
     assert values(column(flagged, strays="number"))["x"][:2] == [70.5, 71.5]
+    few = ["1.5 p", "2.5 e", "3.5 b", "4.5"]
+    assert "strays=number" in column(few).notes[0]["message"]
+    assert values(column(few, strays="number"))["x"] == [1.5, 2.5, 3.5, 4.5]
     assert column(["1Fam", "2Fam", "<5"] * 9, strays="number").columns[0].kind == "category"
 
 

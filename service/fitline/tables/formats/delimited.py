@@ -64,7 +64,8 @@ def _source(text: Text, reading: Reading, limits: Limits, expected: Expected) ->
         source = read_sections(sections, reading, expected, read)
     else:
         source, _ = _table(text, head, reading, expected, text)
-    if not reading.charset and not text.charset.startswith("utf"):
+    known = reading.charset or text.charset == expected.conventions.charset
+    if not known and not text.charset.startswith("utf"):
         message = f"The charset {text.charset} is a guess. If text looks wrong, set charset."
         source.notes.append(Note(code="charset_guessed", message=message))
     return source

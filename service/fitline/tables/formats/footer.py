@@ -37,11 +37,12 @@ def find_footer(tail: Sequence[Row], layout: Layout) -> Footer:
     totals, and drops no other row of the table's width that could be data."""
     predicting = layout.expected.predicting
     end, totals = len(tail), []
-    while end:
+    kept = _end_of_empty_rows(tail, layout) if predicting else 0
+    while end > kept:
         line, cells = tail[end - 1]
         if is_blank(cells):
-            if predicting and _is_row_of_gaps(tail, end - 1, layout):
-                break
+            if layout.width == 1 and predicting and cells:
+                break  # an empty cell in quotes is a row
         elif _is_summary_row(tail, end - 1, layout):
             if predicting and len(cells) >= layout.width:
                 totals.append(line)
@@ -56,18 +57,25 @@ def find_footer(tail: Sequence[Row], layout: Layout) -> Footer:
     return Footer(start, list(tail[end:]), totals, notes)
 
 
-def _is_row_of_gaps(tail: Sequence[Row], index: int, layout: Layout) -> bool:
-    """Whether a line of empty cells is a row. It is not if it sets a footer apart, or if the
-    model's training file ended in such lines too."""
-    cells = tail[index].cells
-    if layout.width == 1:
-        return bool(cells)  # an empty cell in quotes
-    if len(cells) != layout.width or not all(map(is_gap, cells)):
-        return False
-    if was_skipped(cells, layout.expected) or not all(is_blank(r.cells) for r in tail[index:]):
-        return False
-    last = next((i for i in range(index, -1, -1) if not is_blank(tail[i].cells)), 0)
-    return not (_is_summary_row(tail, last, layout) or _is_footnote(tail, last, layout))
+def _end_of_empty_rows(tail: Sequence[Row], layout: Layout) -> int:
+    """The index after the last row of empty cells that ends the data, or 0 if there is none.
+
+    Such lines are no rows under a footer, nor where they are a spreadsheet's padding: the training
+    file had them too, or there are several and even the columns that the model lacks are empty.
+    """
+    last, empty = len(tail) - 1, []
+    while last >= 0 and is_blank(tail[last].cells):
+        cells = tail[last].cells
+        if len(cells) == layout.width > 1 and all(map(is_gap, cells)):
+            empty.append(last)
+        last -= 1
+    if not empty or was_skipped([], layout.expected):
+        return 0
+    if len(empty) > 1 and layout.width > len(layout.expected.names):
+        return 0
+    if last >= 0 and (_is_summary_row(tail, last, layout) or _is_footnote(tail, last, layout)):
+        return 0
+    return empty[0] + 1
 
 
 def _doubtful_notes(tail: Sequence[Row], end: int, layout: Layout) -> list[Note]:

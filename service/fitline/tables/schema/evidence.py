@@ -158,7 +158,9 @@ class Evidence:
         """Rows such as 1Fam, which start as a number does but are words."""
         if not self.units and not self.allows_flags:
             return 0
-        if self.allows_flags and self.is_measured and self.distinct_numbers > _MANY_MORE:
+        many = self.is_measured and self.distinct_numbers > _MANY_MORE
+        decimals = self.rows["unitless"] and 2 * self.rows["fraction"] > self.rows["number"]
+        if self.allows_flags and (many or decimals):
             return 0
         usual = (self.unit, "%")
         return self.rows["flagged"] + sum(

@@ -75,7 +75,7 @@ def reading_notes(column: Column, seen: Evidence) -> list[Note]:
     elif column.kind == "category" and seen.rows["unitless"]:
         code = "mixed_column"
         message = f"{name} has more words than numbers, so it is read as a category. If the words "
-        message += "are gaps, list them in missing_values."
+        message += "are gaps, list them in missing_values; if flagged numbers, set strays=number."
     else:
         return []
     return [Note(code=code, message=message, column=column.name)]
