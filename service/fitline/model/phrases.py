@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from ..tables import FIRST_DAY, LAST_DAY
+
 MAX_NAMED = 12
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 to 9999, since 1970
 
 
 def listed(names: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from ..errors import FitlineError, Note
 from ..options import PredictOptions
 from ..regression.predictor import Doubt, Doubts
 from ..replies import Predictions
-from ..tables import FIRST_DAY, LAST_DAY, Batch, Dataset, Table, kept_values
+from ..tables import Batch, Dataset, Table, kept_values
 from ..terms.rows import Rows
 from .bounds import bounds, interval_method
 from .fitted import ServedModel
