@@ -25,6 +25,12 @@ def test_a_slip_of_the_hand_is_named_by_its_cell(options, column):
     assert ("left out of the fit" in model.notes[0].message) == (options == {"method": "auto"})
 
 
+def test_many_cells_in_the_wrong_unit_are_all_named():
+    frame = table(400)
+    frame.loc[100:119, "a"] *= 1000
+    assert named(fitline.fit(frame)) == [("a", [*range(100, 120)])]
+
+
 def test_a_target_in_range_is_named_if_it_is_far_from_the_fit():
     x = np.arange(100.0)
     y = x + np.random.default_rng(0).normal(size=100)

@@ -18,7 +18,8 @@ from ..preparation import Preparation
 from ..sample import Sample, join, only_used_labels
 
 GAP = 4.0  # times as far from the median as the next value in
-FEW, FEW_SHARE = 5, 0.005  # so many may be far, if they are at most a tenth; more are a real group
+FEW, FEW_SHARE = 5, 0.005  # more values than this beyond a gap are a real group
+VAST_GAP = 30.0  # unless the gap is this wide, and they are at most a tenth
 GLANCE = 200  # rows that give a column's median, and say whether it needs a closer look
 STAND_INS = 50  # in an update, so many values across the earlier range stand for the earlier rows
 MAX_FETCHED = 1000  # far rows from beyond the sample
@@ -46,9 +47,11 @@ def usual_reach(distances: Array, gap: float = GAP) -> float:
     count = len(distances)
     if not count:
         return np.inf
-    few = min(max(FEW, int(FEW_SHARE * count)), count // 10)
-    last = np.sort(np.partition(distances, count - few - 1)[-few - 1 :])
-    gaps = np.flatnonzero(last[1:] > gap * last[:-1])
+    tenth, few = count // 10, max(FEW, int(FEW_SHARE * count))
+    last = np.sort(np.partition(distances, count - tenth - 1)[-tenth - 1 :])
+    needed = np.full(tenth, VAST_GAP)
+    needed[-few:] = gap
+    gaps = np.flatnonzero(last[1:] > needed * last[:-1])
     return float(last[gaps[0]] if len(gaps) else last[-1])
 
 
