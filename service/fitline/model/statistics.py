@@ -90,8 +90,8 @@ def _errors(model: FittedModel, asked: SummaryOptions) -> tuple[str, Array | Non
 
 def _without_constant(uncentred_r2: float) -> Note:
     message = (
-        "The model has no constant term. R² is centred: it compares the model with the mean, while F "
-        "compares it with zero."
+        "The model has no constant term. R² is centred: it compares the model with the mean, "
+        "while F compares it with zero."
     )
     if np.isfinite(uncentred_r2):
         message += f" The uncentred R², about zero, is {uncentred_r2:.6g}."
