@@ -68,7 +68,7 @@ def test_a_note_on_a_stored_model_asks_for_the_table_and_sets_the_remedy(visit, 
     api.train(table)
     page = visit(f"/#model={api.model}")
     with page.expect_file_chooser() as chooser:
-        press(page, "Train without it")
+        press(page, "Train without b")
     content = table.to_csv(index=False).encode()
     chooser.value.set_files({"name": "any.csv", "mimeType": "text/csv", "buffer": content})
     expect(page.get_by_label("Use b as")).to_have_value("Left out")
@@ -121,3 +121,24 @@ def test_refusals_are_in_the_pages_own_words(visit, api, table, option, value):
         expect(page.get_by_role("alert").get_by_role("button").first).to_be_visible()
     expect(page.get_by_role("alert")).to_be_visible()
     expect(page.get_by_role("alert")).not_to_contain_text(FOR_PROGRAMMERS)
+
+
+def test_a_gap_code_a_leak_and_an_outlier_are_each_settled_with_a_click(visit, api):
+    random = np.random.default_rng(0)
+    x, z = random.normal(50, 5, (2, 200)).round(1)
+    table = pd.DataFrame({"x": x, "z": z, "y": (2 * x + z + random.normal(size=200)).round(2)})
+    table.insert(0, "taxed", table.y * 1.25)
+    table.loc[::20, "x"], table.loc[7, "z"] = -999, 4321
+    page = visit()
+    upload(page, table.to_csv(index=False).encode(), api.model)
+    press(page, "Train")
+    expect(page.get_by_role("alert")).not_to_contain_text(FOR_PROGRAMMERS)
+    press(page, "Treat -999 as blank")
+    trust = section(page, "Can I trust it?")
+    expect(trust).to_contain_text("4321 in data row 8")
+    press(trust, "Train without taxed")
+    expect(page.locator(".identity")).to_contain_text("version 2")
+    press(trust, "Train with 4321 as a blank")
+    expect(page.locator(".identity")).to_contain_text("version 3")
+    assert described(api)["coefficients"]["z"] == pytest.approx(1, abs=0.15)
+    assert described(api)["features"] == ["x", "z"]

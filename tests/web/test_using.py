@@ -66,6 +66,12 @@ def test_a_model_is_exported(visit, api):
     with page.expect_download() as download:
         press(page, "JSON")
     assert json.loads(download.value.path().read_text()) == api.get("/export", format="json")
+    page.get_by_label("Database").select_option("PostgreSQL")
+    for format, options in [("sql", {"dialect": "postgres"}), ("onnx", {})]:
+        with page.expect_download() as download:
+            press(page, format.upper())
+        expected = api.http.get("/export", params={"model": api.model, "format": format} | options)
+        assert download.value.path().read_bytes() == expected.content
 
 
 def test_only_the_values_in_view_count_as_known_and_all_can_be_cleared(visit, api):

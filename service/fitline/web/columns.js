@@ -5,14 +5,15 @@ import { count, measure } from "./numbers.js";
 
 export const OUT = "Left out";
 export const CATEGORY = "Category";
-export const TIME = "Time";
-export const GROUP = "Group";
+const TIME = "Time";
+const GROUP = "Group";
 const FIRST_VALUES = 3;
-const TREND = "Time and trend";
+export const FEATURE = "Feature";
+export const TREND = "Time and trend";
 const ROLES = {
   number: ["Number", CATEGORY, TIME, GROUP],
   date: ["Date", CATEGORY, TIME, TREND, GROUP],
-  identifier: ["Feature", CATEGORY, GROUP],
+  identifier: [FEATURE, CATEGORY, GROUP],
   category: [CATEGORY, GROUP],
   text: [CATEGORY, GROUP],
 };

@@ -3,12 +3,13 @@
 // A `form` is where they act. `takes(name)` says whether it has an option, `apply(change)` sets
 // options and columns' roles and tries again, and `reveal(name)` leads to a field that it `has`.
 
-import { CATEGORY, OUT } from "./columns.js";
+import { CATEGORY, FEATURE, OUT, TREND } from "./columns.js";
 import { button } from "./dom.js";
 import { number, words } from "./numbers.js";
 import { unquoted } from "./wording.js";
 
 const MOST_CHOICES = 8;
+const MOST_COLUMNS = 3;
 
 const setting = (label, options) => ({ label, options });
 const casting = (label, column, role) => column && { label, roles: { [column]: role } };
@@ -25,6 +26,8 @@ const CLEARED = {
   max_degree: "",
 };
 const method = (label, name, others) => setting(label, { ...CLEARED, method: name, ...others });
+const withoutEach = ({ column, columns = column ? [column] : [] }) =>
+  columns.slice(0, MOST_COLUMNS).map((name) => casting(`Train without ${name}`, name, OUT));
 const section = (choice) =>
   setting(choice === "all" ? "Read them all" : `Read table ${choice}`, { section: choice });
 const automatic = method("Train with the automatic model", "auto", {
@@ -54,7 +57,11 @@ const REMEDIES = {
   several_tables: ({ choices }) => choices.slice(0, MOST_CHOICES).map(section),
   section_chosen: ({ choices = [] }) => choices.slice(1, MOST_CHOICES).map(section),
   unit_removed: (item) => [asCategory(item)],
-  column_ignored: (item) => [/distinct text/.test(item.message) && asCategory(item)],
+  column_ignored: ({ column, message }) => [
+    /distinct text/.test(message) && casting("Train with it as a category", column, CATEGORY),
+    /identifier/.test(message) && casting("Train with it", column, FEATURE),
+    /time trend/.test(message) && casting("Train with a trend", column, TREND),
+  ],
   suspected_gap_code: ({ value }) => [
     value != null && setting(`Treat ${value} as blank`, { missing_values: String(value) }),
     setting("It is a real value", { gap_codes: "keep" }),
@@ -80,14 +87,17 @@ const REMEDIES = {
     options.method !== "auto" && automatic,
   ],
   no_better_than_mean: (_, options) => [options.method !== "auto" && automatic],
-  collinearity: () => [method("Train with ridge", "ridge")],
+  collinearity: (note) => [method("Train with ridge", "ridge"), ...withoutEach(note)],
   coefficients_cancel: () => [automatic],
-  aliased: ({ column }) => [casting("Train without it", column, OUT)],
-  possible_leak: ({ column }) => [casting("Train without it", column, OUT)],
-  outlier: ({ column }, options) => [
-    options.method !== "auto" && automatic,
-    column !== options.target && casting("Train without the column", column, OUT),
-  ],
+  aliased: withoutEach,
+  possible_leak: withoutEach,
+  outlier({ message }, options) {
+    const value = unquoted(message).match(/ is (-?[\d.e+]+) in /)?.[1];
+    return [
+      value && setting(`Train with ${value} as a blank`, { missing_values: value }),
+      options.method !== "auto" && automatic,
+    ];
+  },
 };
 // Fields that may help, though the text does not name them.
 const FIELDS = {

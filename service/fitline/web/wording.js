@@ -76,6 +76,7 @@ export const unquoted = (text) => text.replace(QUOTED, (quote) => "\0".repeat(qu
 
 /** The sentences of the service's text that do not tell a programmer what to send. */
 function cause(text) {
+  text = countedFromOne(text);
   const kept = [];
   let start = 0;
   for (const masked of unquoted(text).split(/(?<=[.?] )(?=[A-Z\0/])/)) {
@@ -84,6 +85,15 @@ function cause(text) {
     else if (!kept.length) kept.push(spoken(sentence, masked));
   }
   return kept.join("").trim();
+}
+
+/** The service counts rows from 0, and people and the charts from 1. */
+function countedFromOne(text) {
+  const masked = unquoted(text);
+  return text.replace(/\b([Rr])ow (\d+)/g, (found, r, row, at) => {
+    if (masked[at] === "\0") return found;
+    return `${r === "R" ? "Data" : "data"} row ${+row + 1}`;
+  });
 }
 
 /** A sentence with the names of options and settings written as words. */
