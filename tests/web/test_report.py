@@ -43,7 +43,7 @@ def test_the_overfitting_lesson_overfits_says_so_plainly_and_offers_the_cure(vis
     page.get_by_role("button", name="overfitting").click()
     page.get_by_label("Model name").fill(api.model)
     train(page)
-    expect(section(page, "How wrong is it?")).to_contain_text("no better than guessing the mean")
+    expect(section(page, "How wrong is it?")).to_contain_text("That figure is luck")
     expect(section(page, "How wrong is it?")).not_to_contain_text("explains")
     expect(section(page, "Can I trust it?")).not_to_contain_text(FOR_PROGRAMMERS)
     press(page, "Train with the degree chosen for me")

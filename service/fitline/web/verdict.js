@@ -6,6 +6,7 @@ import { count, number, root } from "./numbers.js";
 import { METHODS } from "./wording.js";
 
 const FEW_ROWS = 30; // an error measured on fewer is uncertain by over an eighth
+const LUCKY = 4; // a test error under half the cross-validated one
 
 const has = (model, code) => model.notes.some((note) => note.code === code);
 
@@ -42,6 +43,10 @@ function judgement(model) {
         `In cross-validation its error is ${number(root(folds.mse), 3)}, and overall`
       : "Overall";
     return `That figure is luck. ${crossed} it does no better than guessing the mean.`;
+  }
+  if (has(model, "overfit") && folds?.mse > LUCKY * rmse ** 2) {
+    const crossed = number(root(folds.mse), 3);
+    return `That figure is luck. The model is overfitted, and in cross-validation its error is ${crossed}.`;
   }
   if (r2 <= 0)
     return `${where}, it beats guessing the mean, but explains none of their own variation.`;
