@@ -81,3 +81,9 @@ def test_any_small_table_gives_finite_predictions_of_the_right_sign(rows, repeat
     predictions = predicted(automatic(table), table)
     assert np.isfinite(predictions).all()
     assert (predictions >= 0).all()
+
+
+def test_a_named_curve_of_a_constant_is_borne():
+    table = with_target(normal_table(200, 3), first_three, 0.5) | {"flat": np.ones(200)}
+    model = automatic(table, terms=["smooth(flat)", "smooth(flat)*x0"])
+    assert error(model, table, first_three) < 0.3

@@ -59,3 +59,12 @@ def test_the_service_trains_explains_and_draws_one(api):
     assert api.get("degree-curve")["test_mse"] == approx([trained["test"]["mse"]], rel=0.01)
     by_degree = api.post("/degree-curve", rows)["cv_mse"]
     assert by_degree[2] < by_degree[1] / 10
+
+
+def test_a_model_of_more_columns_than_a_fold_has_rows_updates_alike_after_saving(tmp_path):
+    table = with_target({"x": np.random.default_rng(0).uniform(0, 20, 90)}, wave, 0.05)
+    model, more = automatic(part(table, slice(60))), part(table, slice(60, None))
+    assert len(model.coefficients) > 2 * model.rows.test
+    model.save(tmp_path / "m.joblib")
+    expected = predicted(model.update(more), table)
+    assert predicted(fitline.load(tmp_path / "m.joblib").update(more), table) == approx(expected)

@@ -4,8 +4,16 @@
 """
 
 from .later_rows import extended, widened_bounds, widened_limits
-from .outline import outline
+from .overview import overview
 from .problem import Choice, Problem
 from .search import choose
 
-__all__ = ["Choice", "Problem", "choose", "extended", "outline", "widened_bounds", "widened_limits"]
+__all__ = [
+    "Choice",
+    "Problem",
+    "choose",
+    "extended",
+    "overview",
+    "widened_bounds",
+    "widened_limits",
+]

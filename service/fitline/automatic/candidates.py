@@ -20,7 +20,7 @@ MARGIN = 0.2  # a feature's own line goes on beyond its values for this share of
 PRODUCT_TAIL = 0.01  # a product is flat over this share of each end, where few rows support it
 SUSPECT_TAIL = 0.0025
 MAX_CURVE_KNOTS = 64
-MAX_PRODUCT_KNOTS = 24
+FEWEST_PRODUCT_KNOTS, MAX_PRODUCT_KNOTS = 3, 24
 PAIRS_AFFORDED, TRIPLES_AFFORDED = 14, 6  # at their first resolution
 # A cycle is told from a trend only once it has come round again.
 CYCLE_DAYS: dict[Part, float] = {"hour": 1, "weekday": 7, "month": 365}
@@ -112,8 +112,25 @@ class Candidates:
                 break
         return triple
 
+    def coarser(self, product: Term, columns: float) -> Term:
+        """With knots taken from its longest axes until it has about so many columns."""
+        counts = [part.size for part in product.parts]
+        curves = [i for i, part in enumerate(product.parts) if isinstance(part, Smooth)]
+        while curves and np.prod(counts) > columns:
+            longest = max(curves, key=counts.__getitem__)
+            if counts[longest] <= FEWEST_PRODUCT_KNOTS:
+                break
+            counts[longest] -= 1
+        parts = list(product.parts)
+        for i in curves:
+            if counts[i] < parts[i].size:
+                parts[i] = self.axis(parts[i], counts[i], 0)
+        return reduce(Product, parts)
+
     def finer(self, term: Term) -> Term:
         """With more knots, if it has any and the values allow."""
+        if any(np.ptp(self._ordered[p.feature]) == 0 for p in term.parts if isinstance(p, Smooth)):
+            return term  # a user may name a curve of a constant
         if isinstance(term, Smooth):
             return self.curve(term.feature, min(max(2 * term.size - 4, 6), MAX_CURVE_KNOTS))
         if not isinstance(term, Product):

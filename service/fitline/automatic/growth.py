@@ -10,7 +10,7 @@ from ..terms.protocol import Term
 from ..terms.rows import Rows
 from .blocks import Block
 from .candidates import Candidates
-from .evidence import PenalisedFit
+from .marginal_likelihood import PenalisedFit
 from .screening import Shapes, detail_evidence, product_evidence
 from .wide import chance_evidence
 

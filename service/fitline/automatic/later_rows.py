@@ -10,9 +10,9 @@ from ..terms.product import Product
 from ..terms.protocol import Term
 from ..terms.rows import Rows
 from ..terms.smooth import Smooth
-from .bounds import FEW, Bounds
 from .candidates import MARGIN
 from .targets import ROOM
+from .wild_values import FEW, Bounds
 
 DRIFT = 0.05  # where more than this share of the later rows lie outside, the data has moved
 STRAY = 0.01  # and under this share, they are not worth a knot

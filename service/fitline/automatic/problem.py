@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..regression.prior import Prior
 from ..regression.transform import Kind, Transform
 from ..terms.protocol import Term
-from .bounds import Bounds
+from .wild_values import Bounds
 
 MILLION_ROW_COLUMNS = 360
 SPARE = 0.1  # of max_terms, for the knots that the refit adds and the levels that updates bring

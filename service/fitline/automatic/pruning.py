@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from .blocks import Block, Sums
-from .evidence import PenalisedFit
+from .marginal_likelihood import PenalisedFit
 from .posterior import Ridge
 
 

@@ -14,9 +14,9 @@ from ..terms.rows import Rows
 from ..terms.smooth import Smooth
 from .blocks import Block, BlockMatrix
 from .candidates import Candidates
-from .evidence import STEPS, PenalisedFit, maximise_evidence
 from .first_terms import curved_terms, straight_terms, with_idle_terms
 from .growth import SCREENED_FEATURES, Growth
+from .marginal_likelihood import STEPS, PenalisedFit, maximise_evidence
 from .problem import Choice, Problem
 from .pruning import failing_validation, lacking_evidence
 from .search_sample import search_sample
@@ -30,7 +30,7 @@ OUTLYING = 3.0  # in the search, a residual counts as no more than so many stand
 CURVE_EVIDENCE = 1.0  # by which a curve must beat its line
 SEARCH_EVIDENCE = 6.0  # by which the best of the many models tried must beat plain lines
 UNUSED = 0.05  # degrees of freedom, under which a term does nothing
-KNOTS_PER_FREEDOM = 3
+KNOTS_PER_FREEDOM, COLUMNS_PER_FREEDOM = 3, 5  # that a curve and a product keep
 
 
 def choose(rows: Rows, folds: Index, problem: Problem) -> Choice:
@@ -92,7 +92,8 @@ class _Search:
         fit = self._robust(chosen.fit)
         if len(terms) > SCREENED_FEATURES:
             fit = self._without_unused(fit, SCREENED_FEATURES)
-        features = [term for term in self._named if isinstance(term, Smooth)]
+        varied = {term.key for term in self._candidates.features()}
+        features = [t for t in self._named if isinstance(t, Smooth) and t.key in varied]
         growth = Growth(self._rows, self._candidates, [*self._straight, *features])
         if any(block.faint for block in blocks):  # a faint line may yet be a strong curve
             grown = growth.grown(fit, self._room(fit), products=False)
@@ -154,15 +155,16 @@ class _Search:
         if self._problem.dependent:
             weak |= failing_validation(fit, self._bends(fit) | self._products(fit))
         blocks = []
-        for block in fit.matrix.blocks:
-            if isinstance(block.term, Smooth) and self._is_ours(block):
-                knots = 2 if block in weak else round(KNOTS_PER_FREEDOM * fit.freedom[block]) + 2
-                curve = self._candidates.curve(block.term.feature, knots)
-                blocks.append(
-                    Block.of(curve, self._rows) if curve.size < block.term.size else block
-                )
-            elif block not in weak:
-                blocks.append(block)
+        for block, freedom in fit.freedom.items():
+            term = block.term
+            if isinstance(term, Smooth) and self._is_ours(block):
+                knots = 2 if block in weak else round(KNOTS_PER_FREEDOM * freedom) + 2
+                term = self._candidates.curve(term.feature, knots)
+            elif block in weak:
+                continue
+            elif isinstance(term, Product) and self._is_ours(block):
+                term = self._candidates.coarser(term, COLUMNS_PER_FREEDOM * freedom)
+            blocks.append(Block.of(term, self._rows) if term.size < block.term.size else block)
         return fit.with_blocks(blocks)
 
     def _without_unused(self, fit: PenalisedFit, spared: int = 0) -> PenalisedFit:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Index, Mask
 from ..terms.rows import Rows
-from .bounds import Bounds, find_bounds
 from .problem import Problem
+from .wild_values import Bounds, find_bounds
 
 MOST_ROWS = 20_000
 FOLDS = 5

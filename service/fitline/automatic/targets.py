@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..regression.transform import Kind, Transform
 from .blocks import BlockMatrix
-from .evidence import FIRST_STEPS, STEPS, PenalisedFit, maximise_evidence
+from .marginal_likelihood import FIRST_STEPS, STEPS, PenalisedFit, maximise_evidence
 from .posterior import EXACT
 from .problem import Problem
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, row_squares
 from .blocks import Block
-from .evidence import STEPS, PenalisedFit
+from .marginal_likelihood import STEPS, PenalisedFit
 from .posterior import EXACT
 
 FEWEST_FEATURES = 10

@@ -70,4 +70,7 @@ def _spread(fit: Fit, training: Training, plain: Solution | None) -> Array:
         if l1:
             design = design.only(np.flatnonzero((fit.theta[:, 0] != 0) | (design.columns == 0)))
         solution = least_squares(design, l2)
-    return solution.design.express(solution.inverse, fit.terms.polynomial.family)
+    spread = solution.design.express(solution.inverse, fit.terms.polynomial.family)
+    if training.spec.prior:  # which rules out many directions altogether
+        spread = spread[:, spread.any(axis=0)]
+    return spread

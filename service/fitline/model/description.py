@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from ..arrays import Array
-from ..automatic import outline
+from ..automatic import overview
 from ..errors import Note
 from ..options import TOLERANCE, Fitting
 from ..regression.descent import Descent
@@ -43,7 +43,7 @@ def describe(
     if options.transform != "none":
         scale = f"{options.transform}({target})"
     if training.spec.prior:
-        chosen = outline(fit.terms, training.spec.prior, scale or target)
+        chosen = overview(fit.terms, training.spec.prior, scale or target)
     return Description(
         **dict(scores),
         baselines=baselines,

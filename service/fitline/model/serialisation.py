@@ -131,6 +131,8 @@ def _write(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, Summary) and value.is_gram:
+        if 2 * value.rows < len(value.matrix):  # its factor has no more rows than it had
+            return _record(replace(value, matrix=value.factor))
         upper = value.matrix[np.tri(len(value.matrix), dtype=bool).T]
         return _record(replace(value, matrix=upper))
     if isinstance(value, np.ndarray):
@@ -171,10 +173,12 @@ def _read(data: Any) -> Any:
     return cls(**fields)
 
 
-def _symmetric(upper: Array, size: int) -> Array:
-    """A Gram matrix is stored as its upper triangle, row by row."""
+def _symmetric(stored: Array, size: int) -> Array:
+    """A Gram matrix is stored as its upper triangle, row by row, or as a short factor."""
+    if stored.ndim == 2:
+        return stored.T @ stored
     matrix, is_upper = np.empty((size, size)), np.tri(size, dtype=bool).T
-    matrix[is_upper] = matrix.T[is_upper] = upper
+    matrix[is_upper] = matrix.T[is_upper] = stored
     return matrix
 
 

@@ -23,7 +23,7 @@ HEADINGS = (
 )
 
 
-def outline(terms: TermList, prior: Prior, scale: str) -> list[str]:
+def overview(terms: TermList, prior: Prior, scale: str) -> list[str]:
     """`scale` is the target as it is fitted, such as `log(price)`."""
     names, used = defaultdict(list), set[str]()
     for term in terms.others:
