@@ -156,3 +156,12 @@ def test_it_keeps_within_the_limit_on_terms(max_terms):
 def test_options_that_it_has_no_use_for_are_refused_by_name(option, value):
     with pytest.raises(FitlineError, match=option):
         automatic({"x": [1, 2, 3], "y": [1, 2, 3]}, **{option: value})
+
+
+@pytest.mark.parametrize(("rows", "periods"), [(60, 3), (1000, 10)])
+def test_a_quick_wave_is_followed(rows, periods):
+    def truth(t):
+        return np.sin(2 * np.pi * periods * t["x"])
+
+    table = {"x": np.random.default_rng(0).random(rows)}
+    assert error(automatic(with_target(table, truth, 0.1)), table, truth) < 0.15

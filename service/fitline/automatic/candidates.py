@@ -19,7 +19,7 @@ from .problem import Problem
 MARGIN = 0.2  # a feature's own line goes on beyond its values for this share of their range
 PRODUCT_TAIL = 0.01  # a product is flat over this share of each end, where few rows support it
 SUSPECT_TAIL = 0.0025
-MAX_CURVE_KNOTS = 64
+MAX_CURVE_KNOTS = 200
 FEWEST_PRODUCT_KNOTS, MAX_PRODUCT_KNOTS = 3, 24
 PAIRS_AFFORDED, TRIPLES_AFFORDED = 14, 6  # at their first resolution
 # A cycle is told from a trend only once it has come round again.
@@ -132,7 +132,8 @@ class Candidates:
         if any(np.ptp(self._ordered[p.feature]) == 0 for p in term.parts if isinstance(p, Smooth)):
             return term  # a user may name a curve of a constant
         if isinstance(term, Smooth):
-            return self.curve(term.feature, min(max(2 * term.size - 4, 6), MAX_CURVE_KNOTS))
+            most = min(len(self._rows) // 2, max(len(self._rows) // 16, 64), MAX_CURVE_KNOTS)
+            return self.curve(term.feature, min(max(2 * term.size - 4, 6), most))
         if not isinstance(term, Product):
             return term
         parts = []

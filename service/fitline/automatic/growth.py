@@ -63,14 +63,18 @@ class Growth:
 
     def _finer(self, fit: PenalisedFit) -> Iterator[Proposal]:
         for block, freedom in fit.freedom.items():
-            crowded = CROWDED_PRODUCT if isinstance(block.term, Product) else CROWDED_CURVE
-            if block.term.size > 2 and freedom < crowded * block.term.size:
+            is_product = isinstance(block.term, Product)
+            crowded = freedom >= block.term.size * (
+                CROWDED_PRODUCT if is_product else CROWDED_CURVE
+            )
+            if is_product and not crowded:
                 continue
             term = self._candidates.finer(block.term)
             if term.size > block.term.size:
                 evidence = detail_evidence(term, self._rows, fit.residuals, fit.matrix.weight)
                 promise = evidence - CHANCE * (term.size - freedom)
-                if block.faint:  # one of very many
+                # A curve that is not crowded may still be blind to a wave between its knots.
+                if block.faint or not crowded:
                     promise -= chance_evidence(len(fit.freedom))
                 if promise > 0:
                     yield Proposal(term, promise, block)

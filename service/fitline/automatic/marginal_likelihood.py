@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from ..arrays import Array
+from ..regression.prior import is_curve
 from ..terms.product import Product
 from .blocks import Block, BlockMatrix, Sums
 from .posterior import Ridge
@@ -51,7 +52,15 @@ class PenalisedFit:
     def with_blocks(self, blocks: Sequence[Block], steps: int = STEPS) -> "PenalisedFit":
         if tuple(blocks) == self.matrix.blocks:
             return self
-        return maximise_evidence(self.matrix.with_blocks(blocks), self.y, self.variances, steps)
+        sizes = {block.term.key: block.term.size for block in self.matrix.blocks}
+        start = dict(self.variances)
+        for term in (block.term for block in blocks):
+            if is_curve(term) and term.size > sizes.get(term.key, np.inf) > 2:
+                # What looked rough on few knots may prove smooth on more.
+                slope, jumps, bends, separate = start[term.key]
+                rough = max(jumps, separate)
+                start[term.key] = np.array([slope, rough, max(bends, rough), separate])
+        return maximise_evidence(self.matrix.with_blocks(blocks), self.y, start, steps)
 
     def without(self, dropped: Collection[Block], steps: int) -> "PenalisedFit":
         return self.with_blocks([b for b in self.matrix.blocks if b not in dropped], steps)
