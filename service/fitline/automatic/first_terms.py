@@ -13,7 +13,7 @@ from .candidates import Candidates
 from .problem import SPARE, Problem
 from .screening import detail_evidence
 
-MOST_KNOTS, FEWEST_KNOTS, ROWS_PER_KNOT = 16, 4, 4
+MOST_KNOTS, FEWEST_KNOTS, ROWS_PER_KNOT = 16, 4, 6
 CURVES_SHARE = 0.55  # of the affordable columns; the rest is for products and for more knots
 MOST_LEVELS = 1200  # of all categories together
 COLUMNS_PER_ROW = 10

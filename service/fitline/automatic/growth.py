@@ -15,7 +15,7 @@ from .screening import Shapes, detail_evidence, product_evidence
 from .wide import chance_evidence
 
 SCREENED_FEATURES, SCREENED_PAIRS = 30, 6  # the most important are tried in products
-NEW_PAIRS, NEW_TRIPLES = 8, 2  # in a round
+NEW_PAIRS, NEW_TRIPLES = 8, 3  # in a round
 PAIR_PROMISE, TRIPLE_PROMISE = 0.5, 2.0  # low, as the score test understates and pruning follows
 CHANCE = 0.25  # the evidence that noise gives each new column
 # A term that uses more degrees of freedom a column than this may want more knots.

@@ -24,13 +24,13 @@ from .targets import TransformedFit, best_transform, transforms
 from .wide import faint_features, without_faint_noise
 
 FEWEST_ROWS = 8  # fewer get straight lines
-ROUNDS = 4
+ROUNDS = 5
 LINE_STEPS = 12  # more steps of the fixed point, as an exact fit needs, for lines are cheap
 OUTLYING = 3.0  # in the search, a residual counts as no more than so many standard deviations
-CURVE_EVIDENCE = 1.0  # by which a curve must beat its line
+CURVE_EVIDENCE = 0.5  # by which a curve must beat its line
 SEARCH_EVIDENCE = 6.0  # by which the best of the many models tried must beat plain lines
 UNUSED = 0.05  # degrees of freedom, under which a term does nothing
-KNOTS_PER_FREEDOM, COLUMNS_PER_FREEDOM = 3, 5  # that a curve and a product keep
+KNOTS_PER_FREEDOM, COLUMNS_PER_FREEDOM = 3, 7  # that a curve and a product keep
 
 
 def choose(rows: Rows, folds: Index, problem: Problem) -> Choice:
