@@ -17,7 +17,7 @@ from .knots import place_knots
 from .problem import Problem
 
 MARGIN = 0.2  # a feature's own line goes on beyond its values for this share of their range
-PRODUCT_TAIL = 0.005  # a product is flat over this share of each end, where few rows support it
+PRODUCT_TAIL = 0.01  # a product is flat over this share of each end, where few rows support it
 SUSPECT_TAIL = 0.0025
 MAX_CURVE_KNOTS = 200
 FEWEST_PRODUCT_KNOTS, MAX_PRODUCT_KNOTS = 3, 24
