@@ -63,20 +63,16 @@ class Growth:
 
     def _finer(self, fit: PenalisedFit) -> Iterator[Proposal]:
         for block, freedom in fit.freedom.items():
-            is_product = isinstance(block.term, Product)
-            crowded = freedom >= block.term.size * (
-                CROWDED_PRODUCT if is_product else CROWDED_CURVE
-            )
-            if is_product and not crowded:
+            share = CROWDED_PRODUCT if isinstance(block.term, Product) else CROWDED_CURVE
+            crowded = freedom >= share * block.term.size
+            if block.term.size > 2 and not crowded:
                 continue
+            least = chance_evidence(len(fit.freedom)) if block.faint else 0
             term = self._candidates.finer(block.term)
             if term.size > block.term.size:
                 evidence = detail_evidence(term, self._rows, fit.residuals, fit.matrix.weight)
                 promise = evidence - CHANCE * (term.size - freedom)
-                # A curve that is not crowded may still be blind to a wave between its knots.
-                if block.faint or not crowded:
-                    promise -= chance_evidence(len(fit.freedom))
-                if promise > 0:
+                if promise > least:
                     yield Proposal(term, promise, block)
 
     def _products(self, fit: PenalisedFit) -> Iterator[Proposal]:
