@@ -47,6 +47,7 @@ def test_an_exact_line_is_found_exactly(rows):
     x = np.arange(float(rows))
     model = automatic({"x": x, "y": 2 * x + 1})
     assert predicted(model, {"x": x}) == approx(2 * x + 1, abs=1e-3)
+    assert line(model, "Slopes") == {"x +2"}
 
 
 def test_three_features_that_act_together_are_found():
@@ -93,7 +94,7 @@ def test_a_named_product_is_fitted():
 def test_the_hold_out_has_no_say_in_the_choice():
     table = with_target(normal_table(500, 4), bent, 0.3)
     other = table | {"y": np.concatenate([table["y"][:400], table["y"][:399:-1]])}
-    first, second = (automatic(each, shuffle=False) for each in (table, other))
+    first, second = (automatic(each, shuffle=False, refit=False) for each in (table, other))
     assert first.chosen == second.chosen
     assert first.cross_validation.mse == approx(second.cross_validation.mse)
 

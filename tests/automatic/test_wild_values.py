@@ -30,6 +30,12 @@ def test_one_charge_times_100_costs_under_five_percent(reference_data, row):
     assert automatic(train, target="charges").evaluate(test).rmse < 1.05 * clean
 
 
+def test_a_dozen_targets_that_are_far_out_are_all_left_out():
+    table = with_target(normal_table(400, 2), truth, 1)
+    table["y"][::34] = np.geomspace(3e5, 4e6, 12)
+    assert error(automatic(table), table, truth) < 0.4
+
+
 def test_an_honest_long_tail_is_learned_from():
     rng = np.random.default_rng(0)
     x = rng.lognormal(sigma=1.5, size=2000)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ..arrays import Array
 from ..regression.prior import Prior
 from ..terms.calendar import Calendar
 from ..terms.category import Category
@@ -15,6 +16,7 @@ MAX_NAMED = 12  # on a line
 HEADINGS = (
     "Curves",
     "Straight lines",
+    "Slopes",
     "Categories",
     "Calendar",
     "Gaps",
@@ -23,13 +25,14 @@ HEADINGS = (
 )
 
 
-def overview(terms: TermList, prior: Prior, scale: str) -> list[str]:
+def overview(terms: TermList, prior: Prior, coefficients: Array, scale: str) -> list[str]:
     """`scale` is the target as it is fitted, such as `log(price)`."""
     names, used = defaultdict(list), set[str]()
     for term in terms.others:
         if term.key in prior.variances:
             names[_heading(term, prior)].append(" * ".join(map(_short_name, term.parts)))
             used.update(term.features)
+    names["Slopes"] = _slopes(terms, prior, coefficients)
     names["Not used"] = [feature for feature in terms.features if feature not in used]
     lines = [f"Fitted to: {scale}"]
     for heading in HEADINGS:
@@ -39,6 +42,21 @@ def overview(terms: TermList, prior: Prior, scale: str) -> list[str]:
                 line += f" and {more} more"
             lines.append(f"{heading}: {line}")
     return lines
+
+
+def _slopes(terms: TermList, prior: Prior, coefficients: Array) -> list[str]:
+    """Of each straight line whose feature is in no product, which would change it."""
+    products = [term for term in terms.others if isinstance(term, Product)]
+    interacting = {feature for term in products for feature in term.features}
+    slopes = []
+    for term, columns in terms:
+        if not isinstance(term, Smooth) or term.feature in interacting:
+            continue
+        if len(prior.variances.get(term.key, ())) == 1:
+            heights = coefficients[columns]
+            slope = (heights[-1] - heights[0]) / (term.knots[-1] - term.knots[0])
+            slopes.append(f"{term.feature} {slope:+.4g}")
+    return slopes
 
 
 def _heading(term: Term, prior: Prior) -> str:

@@ -10,8 +10,9 @@ from ..arrays import Array
 Bounds: TypeAlias = tuple[tuple[str, float, float], ...]
 
 FEWEST_ROWS = 20  # with fewer, nothing says what is usual
-FEW, FEW_SHARE = 5, 0.001  # of the values on one side, so many may be wild; more are a real group
+FEW, FEW_SHARE = 5, 0.001  # of the values, so many may be wild; more are a real group
 TARGET_GAP, FEATURE_GAP = 3.0, 5.0  # times as far from the median as the next value in
+SEVERAL, GULF = 20, 20.0  # more than a few may be wild too, past a far wider gap
 
 
 def find_bounds(columns: Mapping[str, Array], target: str, sampling: float) -> Bounds:
@@ -40,6 +41,7 @@ def _greatest_usual(distances: Array, gap: float) -> float:
     so it has no such gap."""
     ordered = np.sort(distances[distances > 0])
     few = min(max(FEW, int(FEW_SHARE * len(ordered))), len(ordered) // 10)
-    last = ordered[-few - 1 :]
-    gaps = np.flatnonzero(last[1:] > gap * last[:-1])
+    last = ordered[-max(few, min(SEVERAL, len(ordered) // 25)) - 1 :]
+    beyond = np.arange(len(last) - 1, 0, -1)  # how many values lie past each step
+    gaps = np.flatnonzero(last[1:] > np.where(beyond <= few, gap, GULF) * last[:-1])
     return float(last[gaps[0]]) if len(gaps) else np.inf

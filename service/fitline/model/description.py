@@ -43,7 +43,7 @@ def describe(
     if options.transform != "none":
         scale = f"{options.transform}({target})"
     if training.spec.prior:
-        chosen = overview(fit.terms, training.spec.prior, scale or target)
+        chosen = overview(fit.terms, training.spec.prior, coefficients, scale or target)
     return Description(
         **dict(scores),
         baselines=baselines,
