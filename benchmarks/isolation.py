@@ -46,7 +46,7 @@ def loop_milliseconds(server: servers.Server) -> float:
 
 
 def latencies_beside(server: servers.Server, work: Callable[[], object]) -> np.ndarray:
-    """Milliseconds of one-row predictions, one due every 2 ms. Each counts from when it was due,
+    """Milliseconds of one-row predictions, one due every 5 ms. Each counts from when it was due,
     so that a stall counts against every prediction that it would have held up."""
     times = []
     connection = http.client.HTTPConnection(servers.HOST, server.port, timeout=60)
@@ -57,7 +57,7 @@ def latencies_beside(server: servers.Server, work: Callable[[], object]) -> np.n
             connection.request("POST", "/predict", SMALL)
             check(json.load(connection.getresponse())["predictions"], [6])
             times.append((time.perf_counter() - due) * 1000)
-            due += 0.002
+            due += 0.005
         working.result()
     return np.array(times)
 

@@ -58,6 +58,10 @@ class Body:
         return self.complete and not self._encoding
 
     @property
+    def _is_large(self) -> bool:
+        return max(self._declared, self._received) > IN_MEMORY
+
+    @property
     def is_form(self) -> bool:
         return self.content_type[:10].lower() == "multipart/"
 
@@ -114,6 +118,8 @@ class Body:
         while self._declared <= limit and self._received <= limit:
             if self.complete or self._received > enough:
                 return chunks
+            if self._received and self._is_large:
+                await service_of(self._request).take_turn()
             message = await self._request.receive()
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect

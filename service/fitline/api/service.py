@@ -38,6 +38,7 @@ class Service:
         self._pools = (self.trainers, self.heavy, self.light)
         self._ledger = Ledger(self.store.backend)
         self.jobs = Jobs(self._ledger, self.trainers, self.models)
+        self._upload_turn = asyncio.Lock()
         self._chores: list[asyncio.Task[None]] = []
 
     def start(self) -> None:
@@ -49,6 +50,12 @@ class Service:
     def pool_for(self, seconds: float) -> Pool:
         """The pool for work that is estimated to take this long."""
         return self.light if seconds <= LIGHT_SECONDS else self.heavy
+
+    async def take_turn(self) -> None:
+        """Let one large upload read on in each pass of the event loop. Many fast ones at once
+        would make every pass long, and a small request needs several passes."""
+        async with self._upload_turn:
+            await asyncio.sleep(0)
 
     async def check_store(self) -> None:
         await self._probe_threads.run(self.store.backend.check)
