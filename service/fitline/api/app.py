@@ -16,9 +16,9 @@ from starlette.types import ASGIApp
 from ..errors import FitlineError
 from ..runtime.scratch import sweep
 from ..settings import Settings
+from .error_responses import CLIENT_LEFT, problem
 from .front import Front
 from .openapi import complete_document
-from .problems import CLIENT_LEFT, problem
 from .routes import download, health, inspection, jobs, management, page, publishing, scoring
 from .service import Service
 from .telemetry import reserve_disk

@@ -17,7 +17,7 @@ from ..runtime.pipe import trace
 from ..runtime.pool import Pool
 from ..runtime.threads import Threads
 from . import telemetry
-from .problems import as_error
+from .error_responses import as_error
 
 TICK_SECONDS = 0.25  # how soon progress shows, and a cancelled job stops
 THREADS = 64

@@ -15,7 +15,7 @@ from ..runtime.threads import Threads
 from ..settings import PATH_PREFIX
 from . import telemetry
 from .access import PROBES, Access
-from .problems import CLIENT_LEFT, problem
+from .error_responses import CLIENT_LEFT, problem
 from .routes.scoring import predict
 from .service import Service
 

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ..errors import FitlineError
 from ..settings import Settings
-from .problems import PROBLEM, describe
+from .error_responses import PROBLEM, describe
 
 # These bound what a connection holds before its key has been checked.
 MAX_URL_BYTES = 2**16  # the parser's own limit

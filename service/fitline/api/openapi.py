@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..replies import Problem
 from ..runtime.rendering import JSON
-from .problems import PROBLEM
+from .error_responses import PROBLEM
 
 # Synthetic. Training on these and then pressing "Try it out" anywhere else works.
 HOUSES = [

@@ -12,9 +12,9 @@ from ...replies import Job
 from ...runtime.ledger import Record
 from ...runtime.rendering import JSON
 from ..background import TICK_SECONDS
+from ..error_responses import describe
 from ..messages import options_of
 from ..openapi import operation
-from ..problems import describe
 from ..service import service_of
 
 router = APIRouter(tags=["Train"])
