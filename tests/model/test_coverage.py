@@ -193,7 +193,7 @@ def test_an_update_with_negative_targets_lifts_the_floor():
 
 def test_a_model_in_format_1_cannot_be_calibrated(request):
     model = fitline.load(next((request.path.parents[1] / "store/format-1").rglob("1.joblib")))
-    with pytest.raises(FitlineError, match="format 1"):
+    with pytest.raises(FitlineError, match="keeps no held-out residuals"):
         model.predict(dict.fromkeys(model.features), interval=0.9, interval_method="calibrated")
 
 

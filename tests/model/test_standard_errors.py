@@ -191,7 +191,7 @@ def test_errors_that_a_model_cannot_give_are_refused(api, request):
     assert "errors are robust" in text.text
     old = fitline.load(request.path.parents[1] / "store/format-1/exact/1.joblib")
     assert old.summary().errors == "classical"
-    with pytest.raises(FitlineError, match="format 1"):
+    with pytest.raises(FitlineError, match="keeps nothing for errors=robust"):
         old.summary(errors="robust")
 
 

@@ -49,7 +49,7 @@ def interval_method(noise: Noise, options: PredictOptions) -> Method:
 
 def _check_calibration(noise: Noise, level: float) -> None:
     if noise.dispersion is None:
-        cause = "This model is in format 1, which keeps no held-out residuals. Train it again"
+        cause = "This model keeps no held-out residuals. Train it again"
     elif noise.calibration is None or not noise.calibration.resolves(level):
         count = noise.calibration.count if noise.calibration else 0
         cause = (
@@ -78,7 +78,7 @@ def bounds(
     elif noise.dispersion:
         own = _own_variance(noise, rows, prediction, power=1) / noise.dispersion.mean
         undo = transform.inverse
-    else:  # format 1 answers for a row of weight 1
+    else:  # with nothing known of how the spread varies, it answers for a row of weight 1
         own, undo = noise.mean_weight, transform.inverse
     margin = noise.margin(options.interval, own, prediction.leverage, prediction.guessed)
     return {"lower": undo(prediction.fitted - margin), "upper": undo(prediction.fitted + margin)}

@@ -70,10 +70,7 @@ def _errors(model: FittedModel, asked: SummaryOptions) -> tuple[str, Array | Non
     if kind == "classical" or (kind == "auto" and (ratios is None or is_small)):
         return "classical", None, None
     if ratios is None:
-        detail = (
-            f"This model was first trained in format 1, which keeps nothing for errors={kind}. "
-            "Train it again, or leave out errors."
-        )
+        detail = f"This model keeps nothing for errors={kind}. Train it again, or leave out errors."
         raise FitlineError("no_standard_errors", detail, option="errors")
     if kind != "robust" and ratios.clustered is not None:
         return "clustered", ratios.clustered, ratios.clusters

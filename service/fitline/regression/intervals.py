@@ -16,8 +16,8 @@ class Noise:
     """The `variance` about the fit of a new row of `mean_weight`. It is least squares' own
     estimate if `exact`, and otherwise the cross-validated error, which includes the fit's own.
 
-    The other fields come from held-out rows, and a model in format 1 has none of them. `floor` is
-    0 for a target that was never negative.
+    The other fields come from held-out rows, and a model may have none of them. `floor` is 0
+    for a target that was never negative.
     """
 
     variance: float

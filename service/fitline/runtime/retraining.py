@@ -48,5 +48,5 @@ def _asked_of(store: Store, name: str, version: int) -> dict[str, Any]:
     options = model.training.options.model_dump(exclude_unset=True)
     if not options.get("features"):
         options.pop("features", None)
-    # Release 0.1.0 recorded no reading options, but a model's columns remember these.
+    # An index entry may list no reading options, but a model's columns remember these.
     return options | {"missing_values": list(model.variables.target.missing_values)}

@@ -78,7 +78,7 @@ def examine(
 
 
 def _footprint_of(model: FittedModel) -> Footprint:
-    """A model of format 1 has none, but its sums still bound its target."""
+    """A model may have none, but its sums still bound its target."""
     whole, kept = model.training.parts.whole, model.training.footprint
     polynomial = whole.terms.polynomial
     if kept:  # of a large table it has only the sample's range, unless a value was far
