@@ -92,3 +92,12 @@ def test_any_model_has_effects_over_http(api, options):
     first, second = reply["effects"]
     assert first["importance"] >= second["importance"] > 0
     assert reply["total"] > 2
+
+
+def test_a_product_of_a_feature_and_its_own_logarithm_is_one_curve():
+    b = np.linspace(1, 9, 50)
+    effects = by_axes(fitline.fit({"b": b, "y": b * np.log(b)}, terms="b*log(b)"))
+    x = np.array(effects["b"].x)
+    assert list(effects) == ["b"]
+    assert effects["b"].effect == approx(x * np.log(x) - np.mean(b * np.log(b)))
+    assert effects["b"].importance == approx(np.std(b * np.log(b)))

@@ -61,6 +61,13 @@ def decompose(
     for variables, component in _polynomial_components(summary, beta, order):
         effects[variables].append(component)
     for term, columns in summary.terms:
+        if len({_variable(part) for part in term.parts}) < len(term.parts):
+            # A product such as x*log(x) is one more curve in x, and no pair.
+            if order == 1:
+                at = partial(_columns_at, term)
+                margin = _centred(term, at, summary, summary.factor[:, columns])
+                effects[(_variable(term),)].append(Component((margin,), beta[columns]))
+            continue
         grid = beta[columns].reshape(*(part.size for part in term.parts), -1)
         if len(term.parts) < order or not grid.any():
             continue
