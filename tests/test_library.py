@@ -140,3 +140,9 @@ print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-W", "error", "-c", script], text=True)
     server = {"fastapi", "starlette", "uvicorn", "httpx", "fitline.api", "fitline.runtime"}
     assert not server & set(loaded.split())
+
+
+def test_a_model_shows_the_scale_of_its_coefficients():
+    rows = {"x": [1, 2, 3, 4], "y": [2, 4, 9, 15]}
+    assert "coefficients are those of log(y)" in repr(fitline.fit(rows, transform="log"))
+    assert "coefficients are those of" not in repr(fitline.fit(rows))

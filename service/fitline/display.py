@@ -98,6 +98,7 @@ def _trained(model: replies.Trained, brief: bool) -> Iterator[str | Grid]:
     if model.chosen:
         yield from model.chosen
     else:
+        yield from _scale(model.scale)
         yield Grid(["term", "coefficient"], terms[:BRIEF_TERMS] if brief else terms)
         if brief and len(terms) > BRIEF_TERMS:
             yield f"and {len(terms) - BRIEF_TERMS} more, in `coefficients`"
@@ -130,6 +131,7 @@ def _drift(drift: replies.Drift) -> Iterator[str | Grid]:
 
 def _statistics(summary: replies.Statistics) -> Iterator[str | Grid]:
     yield _title(summary, f"{summary.target} from {summary.rows} rows")
+    yield from _scale(summary.scale)
     rows = []
     for term in summary.terms:
         name = f"{term.term} (aliased)" if term.aliased else term.term
@@ -143,6 +145,11 @@ def _statistics(summary: replies.Statistics) -> Iterator[str | Grid]:
         yield summary.reason
     for note in summary.notes:
         yield note.message
+
+
+def _scale(scale: str | None) -> Iterator[str]:
+    if scale:
+        yield f"The coefficients are those of {scale}."
 
 
 def _scores(scores: replies.Scores) -> Grid:
