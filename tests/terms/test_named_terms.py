@@ -158,6 +158,39 @@ def test_a_month_that_training_never_saw_is_an_unseen_level():
     assert "unseen_level" in [note.code for note in answer.notes]
 
 
+def test_a_missing_date_gets_the_average_day_and_not_that_of_an_estimate():
+    days = pd.date_range("2024-01-01", periods=70)
+    frame = pd.DataFrame({"day": days, "y": days.day_of_week**2})
+    answer = fitline.fit(frame, terms="weekday(day)").predict({"day": [None]}, interval=0.9)
+    assert answer.predictions == approx([frame.y.mean()])
+    assert answer.lower[0] < 0 < 25 < answer.upper[0]
+    assert [note.code for note in answer.notes] == ["imputed"]
+
+
+def test_missing_dates_in_training_are_not_dealt_out_to_weekdays():
+    days = pd.date_range("2024-01-01", periods=140)
+    frame = pd.DataFrame({"day": days, "x": np.arange(140.0), "y": days.day_of_week**2})
+    frame.loc[::5, ["day", "y"]] = None, 100
+    model = fitline.fit(frame, terms=["weekday(day)", "month(day)"])
+    assert model.predict(frame).predictions == approx(frame.y.tolist(), abs=1e-8)
+    assert not any(term.aliased for term in model.summary().terms)
+
+
+@pytest.mark.parametrize("first_gap_in_update", [False, True])
+def test_a_fill_never_takes_a_logarithm_out_of_its_domain(first_gap_in_update):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"b": random.normal(size=400)})
+    frame["a"] = 2 + 0.05 * frame.b + random.normal(0, 0.1, 400)
+    frame.loc[:1, "a"] = 0.1, 4
+    frame["y"] = np.log(frame.a)
+    frame.loc[399, ["a", "b"]] = np.nan, -500
+    if first_gap_in_update:
+        model = fitline.fit(frame[:390], terms="log(a)").update(frame[390:])
+    else:
+        model = fitline.fit(frame, terms="log(a)", shuffle=False)
+    assert model.coefficients["log(a)"] == approx(1)
+
+
 def test_backticks_quote_an_awkward_name():
     frame = table().rename(columns={"a": "size (m*m)", "c": "it`s"})
     model = fitline.fit(frame, terms=["log(`it``s`)", "`size (m*m)`*b"])

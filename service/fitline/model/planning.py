@@ -81,9 +81,8 @@ def plan_training(table: SplitTable, options: Fitting, limits: Limits) -> Plan:
     tally, sample = first_look(table, preparation)
     training = sample.training_part()
     if gaps:
-        preparation = replace(
-            preparation, fills=learn_fills(tally.means(training.rows), gaps, training.rows)
-        )
+        fills = learn_fills(tally.means(training.rows), gaps, training.rows, positive)
+        preparation = replace(preparation, fills=fills)
     if options.max_levels:
         terms = with_pools(terms, tally.levels, options.max_levels)
     if named:
@@ -102,7 +101,8 @@ def plan_update(model: FittedModel, table: SplitTable, limits: Limits) -> Plan:
     gaps, fills = features_with_gaps(table.variables, dataset), model.predictor.fills
     first_gaps = [name for name in gaps if name not in fills.by_feature]
     if first_gaps:
-        fills = with_more_fills(fills, first_gaps, training.parts.train.linear())
+        linear = training.parts.train.linear()
+        fills = with_more_fills(fills, first_gaps, linear, model.predictor.positive)
     predictor, terms = model.predictor, training.terms
     if not training.spec.prior:  # which has no variance for a new term
         terms = with_gaps(terms, gaps)
@@ -137,9 +137,8 @@ def _automatic_plan(table: SplitTable, options: Fitting, limits: Limits) -> Plan
     tally, sample = first_look(table, preparation)
     training = sample.training_part()
     if gaps:
-        preparation = replace(
-            preparation, fills=learn_fills(tally.means(training.rows), gaps, training.rows)
-        )
+        fills = learn_fills(tally.means(training.rows), gaps, training.rows, positive)
+        preparation = replace(preparation, fills=fills)
     rows = preparation.filled(training.rows)
     numeric = tuple(variables.numeric)
     terms = TermList(variables.names, Polynomial(numeric, 1, True, tuple(sorted(numeric))))

@@ -101,8 +101,11 @@ class Fills:
         return filled
 
 
-def learn_fills(means: Array, features: Sequence[str], training: Rows) -> Fills:
-    """For these `features`, from the training rows that have them."""
+def learn_fills(
+    means: Array, features: Sequence[str], training: Rows, positive: Sequence[str]
+) -> Fills:
+    """For these `features`, from the training rows that have them. The fills of the `positive`
+    ones stay above zero."""
     terms = _candidate_terms(training)
     step = len(training) * terms.size // MAX_CELLS + 1
     rows = Fills(means).apply(training[::step])
@@ -131,12 +134,14 @@ def learn_fills(means: Array, features: Sequence[str], training: Rows) -> Fills:
                 - absent @ absent.T
                 - present * np.outer(shift, shift)
             )
-            fill = _fit(terms, columns, own, center[columns] + shift, present) or fill
+            fill = _fit(terms, columns, own, center[columns] + shift, present, positive) or fill
         fills.append(fill)
     return Fills(means, tuple(fills))
 
 
-def with_more_fills(fills: Fills, features: Sequence[str], linear: Summary) -> Fills:
+def with_more_fills(
+    fills: Fills, features: Sequence[str], linear: Summary, positive: Sequence[str]
+) -> Fills:
     """For features whose first gaps come in an update, from a summary of the earlier rows."""
     means = linear.means[:-1]
     centred = linear.factor[:, :-1].T - means[:, None] * linear.factor[:, 0]
@@ -145,9 +150,8 @@ def with_more_fills(fills: Fills, features: Sequence[str], linear: Summary) -> F
         column = 1 + linear.terms.polynomial.features.index(feature)
         strength = abs(gram[column]) / _nonzero(gram.diagonal()) ** 0.5
         columns = _strongest(linear.terms, strength, column)
-        fill = _fit(
-            linear.terms, columns, gram[np.ix_(columns, columns)], means[columns], linear.rows
-        )
+        own = gram[np.ix_(columns, columns)]
+        fill = _fit(linear.terms, columns, own, means[columns], linear.rows, positive)
         added.append(fill or Fill(feature, float(fills.means[column - 1])))
     return replace(fills, regressions=(*fills.regressions, *added))
 
@@ -178,7 +182,9 @@ def _strongest(terms: TermList, strength: Array, own: int) -> Index:
     return np.append(own, usable[np.argsort(-strength[usable], kind="stable")[:CANDIDATES]])
 
 
-def _fit(terms: TermList, columns: Index, gram: Array, means: Array, rows: int) -> Fill | None:
+def _fit(
+    terms: TermList, columns: Index, gram: Array, means: Array, rows: int, positive: Sequence[str]
+) -> Fill | None:
     """Of the first of the `columns` on the others, from their centred `gram` matrix. None if they
     tell nothing of it."""
     chosen = _forward_selection(gram, rows)
@@ -198,8 +204,10 @@ def _fit(terms: TermList, columns: Index, gram: Array, means: Array, rows: int) 
             constant -= slope * center[column - 1]
     fill = Fill(polynomial.features[j], float(constant), tuple(slopes), tuple(effects))
     # Every column lies between -1 and 1, and so must the feature's. Limits make SQL four times as
-    # long, so they are set only where a row within the training ranges could need them.
-    if abs(means[0] - weights @ means[chosen]) + abs(weights).sum() <= 1:
+    # long, so they are set only where a row within the training ranges could need them, or where
+    # any other row could take a logarithm's feature to zero.
+    stays_in_range = abs(means[0] - weights @ means[chosen]) + abs(weights).sum() <= 1
+    if stays_in_range and fill.feature not in positive:
         return fill
     return replace(fill, low=float(polynomial.low[j]), high=float(polynomial.high[j]))
 

@@ -184,6 +184,8 @@ class Predictor:
             if term.feature in rows.labels:
                 gap = rows.labels[term.feature].codes < 0
                 unseen = averaged & ~gap
+            elif rows.missing is not None:  # a missing date has its note already
+                unseen = averaged & ~rows.missing[rows.numeric[term.feature]]
             _add(result.doubts, "unseen", term.feature, unseen.nonzero()[0])
             _add(result.doubts, "gap", term.feature, gap.nonzero()[0])
             if result.guessed is not None:

@@ -150,6 +150,18 @@ def test_calendar_terms_agree_from_1899_to_2101(api):
     assert_agree(api, pd.DataFrame({"when": times[:40]}), SQL, expected)
 
 
+@pytest.mark.parametrize("trained_with_gaps", [False, True])
+def test_calendar_terms_agree_on_a_missing_date(api, trained_with_gaps):
+    times = pd.Series(pd.date_range("2024-01-01", periods=90, freq="29h"))
+    frame = pd.DataFrame({"when": times, "x": np.arange(90) % 4, "y": times.dt.day_of_week**2})
+    gappy = frame.assign(when=times.mask(frame.index % 5 == 0))
+    api.train(gappy if trained_with_gaps else frame, terms="weekday(when)*x")
+    rows = gappy[["when", "x"]][:12]
+    expected = api.predict(rows)["predictions"]
+    in_days = rows.assign(when=(rows.when - EPOCH) / pd.Timedelta(days=1))
+    assert_agree(api, in_days, [*SHARED_SQL, in_onnxruntime, from_document], expected)
+
+
 def test_names_and_levels_stay_text(api):
     names = ['a"); DROP TABLE t; --', "it's */ 100%", "prediction", "_0"]
     levels = ["O'Hara", 'x" OR 1=1', "a\\b (c)", "東京", "/* no"]
