@@ -146,3 +146,8 @@ def test_a_model_shows_the_scale_of_its_coefficients():
     rows = {"x": [1, 2, 3, 4], "y": [2, 4, 9, 15]}
     assert "coefficients are those of log(y)" in repr(fitline.fit(rows, transform="log"))
     assert "coefficients are those of" not in repr(fitline.fit(rows))
+
+
+def test_a_failed_save_names_the_callers_path(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent/model\.joblib"):
+        fitline.fit(FIVE).save(tmp_path / "absent" / "model.joblib")

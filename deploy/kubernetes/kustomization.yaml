@@ -8,7 +8,7 @@ resources:
 images:
   - name: fitline
     newName: registry.example.com/fitline
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   - name: fitline

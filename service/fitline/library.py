@@ -80,10 +80,13 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the same file as a service's store holds. A failure leaves any older one whole."""
         data, path = model_file.encode(to_document(self._fitted)), Path(path)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(data)
-            draft.replace(path)
+        try:
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                draft = Path(folder, path.name)
+                draft.write_bytes(data)
+                draft.replace(path)
+        except OSError as error:  # which would name the draft
+            raise OSError(error.errno, error.strerror, str(path)) from None
 
     def update(self, data: Any, y: Any = None, **given: Unpack[keywords.Updating]) -> "Model":
         """A new model that has also learned from these rows."""

@@ -60,3 +60,13 @@ def test_the_text_form_cannot_drive_a_terminal(api):
     reply = api.http.get("/summary", params={"model": api.model}, headers={"Accept": "text/plain"})
     assert "0.282843" in reply.text
     assert "\x1b" not in reply.text
+
+
+def test_an_automatic_models_summary_calls_no_term_aliased(api):
+    frame = table(300, city=True)
+    api.train(frame, method="auto", transform="none")
+    summary = api.get("/summary")
+    assert {(row["aliased"], row["vif"], row["p"]) for row in summary["terms"]} == {
+        (False, None, None)
+    }
+    assert summary["r2"] == approx(api.post("/evaluate", frame)["r2"])

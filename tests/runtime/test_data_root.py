@@ -12,6 +12,7 @@ import psutil
 import pytest
 from distributed import Client
 
+import fitline
 from tests.buckets import eventually, seaweed
 from tests.servers import Api, codes, free_port, running
 
@@ -202,6 +203,18 @@ def test_dask_gives_the_local_result_and_both_workers_take_part(spread, cluster,
     done = [count - before[worker] for worker, count in executed(cluster[0]).items()]
     assert min(done) > 0
     assert sum(done) >= 2 * FILES
+
+
+@pytest.mark.parametrize(
+    "options", [{"method": "auto"}, {"time": "a", "terms": "smooth(b)"}, {"group": "a"}], ids=str
+)
+def test_dask_gives_the_local_terms_and_splits(spread, sales, options):
+    ours = spread.train(None, source="latest/*.parquet", **options)
+    theirs = fitline.fit(sales, **options)
+    assert ours["coefficients"] == pytest.approx(theirs.coefficients, abs=1e-9)
+    assert ours["test"] == pytest.approx(theirs.test.model_dump())
+    errors = [row["std_error"] for row in spread.get("/summary")["terms"]]
+    assert errors == pytest.approx([row.std_error for row in theirs.summary().terms])
 
 
 def test_dask_reads_a_bucket(server, bucket, cluster, posted):

@@ -15,10 +15,13 @@ from ..replies import Score, Statistics, TermRow
 from .fitted import FittedModel
 
 FEWEST_ROWS = 50  # below this, sandwich errors are too noisy to be the default
+PENALISED = "A penalty biases the estimates, so standard errors and the likelihood do not apply."
 
 
 def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
     description, served = model.description, model.training.served
+    if model.training.spec.prior:
+        return _of_automatic(model)
     solution = least_squares(stable_design(served, model.training.spec))
     design = solution.design
     estimates = list(description.coefficients.values())
@@ -63,6 +66,24 @@ def statistics(model: FittedModel, asked: SummaryOptions) -> Statistics:
     )
 
 
+def _of_automatic(model: FittedModel) -> Statistics:
+    """Its columns overlap by design, and the prior tells them apart, so none is called aliased."""
+    description, served = model.description, model.training.served
+    residual = np.append(model.predictor.beta, -1)
+    residual[0] -= served.origin
+    (mse,) = served.mean_squares(residual[:, None])
+    estimates = [("intercept", description.intercept), *description.coefficients.items()]
+    return Statistics(
+        **model.on_scale,
+        target=description.target,
+        rows=served.rows,
+        terms=[TermRow(term=name, estimate=x, vif=None, aliased=False) for name, x in estimates],
+        r2=Score.of(served.rows, mse, served.target_variance).r2,
+        reason=PENALISED,
+        notes=description.notes,
+    )
+
+
 def _errors(model: FittedModel, asked: SummaryOptions) -> tuple[str, Array | None, int | None]:
     """The kind of standard errors, their variances over the classical ones, and any clusters."""
     ratios, kind = model.training.variance_ratios, asked.errors
@@ -97,7 +118,7 @@ def _without_constant(uncentred_r2: float) -> Note:
 
 def _why_not_least_squares(model: FittedModel, solution: Solution) -> str | None:
     if model.training.penalty.applies:
-        return "A penalty biases the estimates, so standard errors and the likelihood do not apply."
+        return PENALISED
     if not model.description.converged:
         return "The descent stopped short of the minimum, so these are not least squares estimates."
     if model.training.cost_curve and len(solution.aliased):
