@@ -52,6 +52,22 @@ def test_the_overfitting_lesson_overfits_says_so_plainly_and_offers_the_cure(vis
     assert described(api)["options"]["degree"] < 6
 
 
+def test_an_automatic_model_that_fails_on_later_rows_says_so_plainly_and_offers_a_line(visit, api):
+    random = np.random.default_rng(0)
+    x, slope = random.normal(size=300), np.repeat([1000, -1000], [240, 60])
+    days = pd.date_range("2024-01-01", periods=300).astype(str)
+    table = pd.DataFrame({"day": days, "x": x, "y": slope * x + random.normal(0, 100, 300)})
+    page = visit()
+    upload(page, table.to_csv(index=False).encode(), api.model, method="auto")
+    train(page)
+    note = section(page, "Can I trust it?").get_by_role("listitem").filter(has_text="later ones")
+    error = float(f"{described(api)['test']['mse']:.3g}")
+    expect(note).to_contain_text(f"{error:,.0f} on the test rows")
+    press(note, "Train a straight line")
+    expect(page.locator(".identity")).to_contain_text("version 2")
+    assert described(api)["options"]["method"] == "normal_equation"
+
+
 def test_the_learning_rate_lesson_stops_short_says_so_and_can_be_finished(visit, api):
     page = visit()
     page.get_by_role("button", name="learning rate").click()

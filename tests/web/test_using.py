@@ -74,6 +74,15 @@ def test_a_model_is_exported(visit, api):
         assert download.value.path().read_bytes() == expected.content
 
 
+def test_an_automatic_models_sql_is_for_sqlite_until_another_database_is_chosen(visit, api):
+    api.train(HOUSES, target="price", method="auto")
+    page = visit(f"/#model={api.model}")
+    with page.expect_download() as download:
+        press(page, "SQL")
+    asked = {"model": api.model, "format": "sql", "dialect": "sqlite"}
+    assert download.value.path().read_bytes() == api.http.get("/export", params=asked).content
+
+
 def test_only_the_values_in_view_count_as_known_and_all_can_be_cleared(visit, api):
     table = wide(300, 30)
     api.train(table)

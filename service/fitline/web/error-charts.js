@@ -91,6 +91,6 @@ function errors(curve, x, axis) {
   const least = Math.max(Math.min(...values), best / FRAME);
   const range = [least / 1.5, largest * 1.5].map(Math.log10);
   const scale = largest > WIDE * least ? { type: "log", range } : { rangemode: "tozero" };
-  const title = curve.scale ? `Mean squared error of ${curve.scale}` : "Mean squared error";
+  const title = curve.scale ? `MSE of ${curve.scale}` : "Mean squared error";
   return { traces, x: axis, y: { title, ...scale }, hovermode: "x unified" };
 }

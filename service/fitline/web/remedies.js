@@ -35,6 +35,7 @@ const automatic = method("Train with the automatic model", "auto", {
   intercept: "",
   encoding: "",
 });
+const straightLine = method("Train a straight line", "normal_equation", { degree: 1 });
 
 /** By code. `options` are those of the model that a note is about. */
 const REMEDIES = {
@@ -84,7 +85,7 @@ const REMEDIES = {
   overfit: (_, options) => [
     options.degree > 1 && setting("Train with the degree chosen for me", { degree: "auto" }),
     options.method === "normal_equation" && method("Train with ridge", "ridge"),
-    options.method !== "auto" && automatic,
+    options.method === "auto" ? straightLine : automatic,
   ],
   no_better_than_mean: (_, options) => [options.method !== "auto" && automatic],
   collinearity: (note) => [method("Train with ridge", "ridge"), ...withoutEach(note)],

@@ -1,7 +1,7 @@
 // Notes and refusals in the page's own words. The service writes for programmers, so of its text
 // the page keeps only what says what happened.
 
-import { words } from "./numbers.js";
+import { number, words } from "./numbers.js";
 
 export const METHODS = {
   auto: "Automatic",
@@ -76,7 +76,7 @@ export const unquoted = (text) => text.replace(QUOTED, (quote) => "\0".repeat(qu
 
 /** The sentences of the service's text that do not tell a programmer what to send. */
 function cause(text) {
-  text = countedFromOne(text);
+  text = writtenOut(countedFromOne(text));
   const kept = [];
   let start = 0;
   for (const masked of unquoted(text).split(/(?<=[.?] )(?=[A-Z\0/])/)) {
@@ -94,6 +94,14 @@ function countedFromOne(text) {
     if (masked[at] === "\0") return found;
     return `${r === "R" ? "Data" : "data"} row ${+row + 1}`;
   });
+}
+
+/** With 2.49e+05 as 249,000. */
+function writtenOut(text) {
+  const masked = unquoted(text);
+  return text.replace(/\b\d(?:\.\d+)?e\+\d+\b/g, (found, at) =>
+    masked[at] === "\0" ? found : number(Number(found), 15),
+  );
 }
 
 /** A sentence with the names of options and settings written as words. */
