@@ -87,6 +87,7 @@ def test_a_damaged_table_stays_out_and_higher_prices_do_not(api):
         outcome(api, table.assign(sold=table.sold.mask(table.index % 3 == 0, 0))) == "worse_table"
     )
     assert outcome(api, table.drop(columns="a")) == "worse_table"
+    assert outcome(api, table.assign(sold=100 * table.sold)) == "worse_table"
     assert outcome(api, table.assign(sold=table.sold * 2)) == "not_worse"
     assert outcome(api, table.head(2)) == "untested"
 

@@ -25,6 +25,8 @@ STANDARD_ERRORS = 3
 # On n rows, an excess error of this / n of the noise is two standard errors of the difference.
 CHANCE_EXCESS = 16
 SKILL_KEPT = 0.25  # with less of the live version's R squared than this, next to nothing is learned
+# An error and a target's variance that have both grown this much mean another unit, such as cents.
+OTHER_UNIT = 9
 EXACT = 1e-12  # an error under this share of the target's variance is rounding
 
 Refit = Callable[[Fitting], FittedModel]
@@ -40,6 +42,10 @@ class HeldOut(NamedTuple):
     uncertainty: float
     unexplained: float
     unfitted: float
+
+    @property
+    def variance(self) -> float:
+        return self.mse / self.unexplained
 
 
 def compare(new: FittedModel, live: FittedModel, refit: Refit | None) -> Comparison:
@@ -141,7 +147,8 @@ def _is_worse_than_before(ours: HeldOut, before: HeldOut) -> bool:
         rises.append(ours.unfitted / before.unfitted)
         lost_skill &= 1 - ours.unfitted < 2 * SKILL_KEPT * skill
     chance = STANDARD_ERRORS * hypot(before.uncertainty, before.uncertainty)
-    return lost_skill or log(min(rises)) > max(log(1 + OTHER_ROWS_MARGIN), chance)
+    new_unit = min(rises[0], ours.variance / before.variance) > OTHER_UNIT
+    return lost_skill or new_unit or log(min(rises)) > max(log(1 + OTHER_ROWS_MARGIN), chance)
 
 
 def _versus(ours: HeldOut, theirs: HeldOut) -> str:
