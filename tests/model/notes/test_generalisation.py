@@ -52,6 +52,15 @@ def test_one_far_cell_is_not_called_overfitting():
     assert [note.code for note in fitline.fit(frame, shuffle=False).notes] == ["outlier"]
 
 
+@pytest.mark.parametrize("row", [700, 804])
+def test_a_mistyped_target_in_the_test_rows_is_not_called_overfitting(reference_data, row):
+    frame = pd.read_csv(reference_data / "real/insurance.csv")
+    frame.loc[row, "charges"] *= 100
+    model = fitline.fit(frame, target="charges", method="auto")
+    assert model.test.mse > 5 * model.train.mse
+    assert [note.code for note in model.notes] == ["outlier"]
+
+
 @pytest.mark.parametrize(
     ("options", "advice", "absent"),
     [

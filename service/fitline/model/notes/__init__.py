@@ -1,5 +1,7 @@
 """What is worth telling the person who trained a model."""
 
+import numpy as np
+
 from ...arrays import Array
 from ...errors import Note
 from ...regression.aliasing import Alias
@@ -32,11 +34,13 @@ def on_rows(
 ) -> list[Note]:
     sample, variables = validation.sample, table.variables
     far = outliers(training, variables, findings, validation)
+    named = [row for note in far if note["column"] == variables.target.name for row in note["rows"]]
+    spoiled = set(sample.parts[np.isin(sample.positions, named)].tolist())
     return [
         *leaks(sample.rows, variables.target.name, fit),
         *far,
         *duplicates(training, findings.repeats, len(sample) < table.rows),
-        *generalisation(training, scores, fold_errors, bool(far)),
+        *generalisation(training, scores, fold_errors, bool(far), spoiled),
     ]
 
 

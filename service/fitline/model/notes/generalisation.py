@@ -18,8 +18,9 @@ LEAST_GAIN, CLEAR_GAIN = 0.002, 0.1
 
 
 def generalisation(
-    training: Training, scores: Scores, fold_errors: Array, has_outlier: bool
+    training: Training, scores: Scores, fold_errors: Array, has_outlier: bool, spoiled: set[int]
 ) -> list[Note]:
+    """A `spoiled` part has a row whose target is an outlier."""
     parts = training.parts
     own = dict(zip((each.part for each in parts.rounds), fold_errors.tolist(), strict=True))
     if training.errors:
@@ -29,7 +30,7 @@ def generalisation(
     of_mean, variance = errors_of_the_mean(training), target_moments(training)[TRAIN].variance
     scored = [part for part in of_mean if part in own and part in parts.summaries]
     # One far cell says nothing of the model, and has a note of its own.
-    scored = [part for part in scored if part not in parts.wild] or scored
+    scored = [part for part in scored if part not in spoiled.union(parts.wild)] or scored
     if not scored or not variance:
         return []
     rows = [parts.summaries[part].rows for part in scored]
