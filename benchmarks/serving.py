@@ -29,6 +29,7 @@ MODELS = {  # name: table, fitline's options, the same model in scikit-learn
 ONNX, SKLEARN, MLSERVER = "FastAPI + onnxruntime", "FastAPI + scikit-learn", "MLServer"
 # "No slower", allowing for the noise between two timings of the same thing.
 UNCHANGED = 0.9
+TEXTBOOK_INTERVAL = "interval=0.95&interval_method=least_squares"  # the one that the peers give
 
 
 def matrix(rows: pl.DataFrame) -> bytes:
@@ -118,7 +119,13 @@ def predict(run: Run) -> Iterator[Row]:
             ("records with a category", "cities", "/predict?model=cities", records, 2),
             ("degree 3", "cubic", "/predict?model=cubic", matrix, 2),
             ("degree 3 from 1,000 rows", "thin", "/predict?model=thin", matrix, 2),
-            ("with intervals", "intervals", "/predict?model=intervals&interval=0.95", matrix, 2),
+            (
+                "with intervals",
+                "intervals",
+                f"/predict?model=intervals&{TEXTBOOK_INTERVAL}",
+                matrix,
+                2,
+            ),
             ("through `/v2`", "linear", "/v2/models/linear/infer", tensors, 2),
         ]:
             plain = records if encode is records else matrix
