@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 THREADS = min(os.cpu_count() or 1, 4)  # each holds a piece in memory
@@ -19,7 +21,8 @@ def in_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator
     if len(items) < 2:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(THREADS) as threads:
+    # The pieces fill the cores, so BLAS's own threads would only wait for each other.
+    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(THREADS) as threads:
         # numpy keeps its rule for overflow warnings in the context, which threads do not inherit.
         started = (threads.submit(copy_context().run, function, item) for item in items)
         ahead = deque(islice(started, THREADS))
