@@ -20,6 +20,12 @@ def server(tmp_path_factory):
         yield service
 
 
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    """A `TMPDIR` for a module's own service, so that its tests can see what is left there."""
+    return tmp_path_factory.mktemp("scratch")
+
+
 @pytest.fixture
 def api(server):
     """The shared service, with a model name of this test's own."""

@@ -18,11 +18,6 @@ CHUNKED = (
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("tmp")
-
-
-@pytest.fixture(scope="module")
 def strict(tmp_path_factory, scratch):
     store, env = tmp_path_factory.mktemp("store"), {"TMPDIR": str(scratch)}
     with running(store, env, upload_timeout=TIMEOUT) as service:

@@ -17,11 +17,6 @@ ENDLESS = {"method": "gradient_descent", "learning_rate": 1e-12, "iterations": 1
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("scratch")
-
-
-@pytest.fixture(scope="module")
 def owner(server, scratch):
     """Runs the jobs, one at a time, which the shared service reads from the same store."""
     limits = {"max_trainings": 1, "max_queue": 1, "max_descent_work": 10**14}

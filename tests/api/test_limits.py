@@ -23,11 +23,6 @@ THREADS = {"POLARS_MAX_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("tmp")
-
-
-@pytest.fixture(scope="module")
 def server(tmp_path_factory, scratch):
     caps = capped(DATA=1024 * MIB, CPU=600 if LONG else 60)
     env = THREADS | {"TMPDIR": str(scratch)}

@@ -27,11 +27,6 @@ QUEUE = 2
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("tmp")
-
-
-@pytest.fixture(scope="module")
 def server(tmp_path_factory, scratch):
     store, env = tmp_path_factory.mktemp("store"), {"TMPDIR": str(scratch)}
     with running(store, env, max_queue=QUEUE, max_descent_work=10**14) as service:

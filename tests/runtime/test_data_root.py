@@ -67,11 +67,6 @@ def bucket(root):
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("scratch")
-
-
-@pytest.fixture(scope="module")
 def local(root, scratch, server):
     with running(server.store, {"TMPDIR": str(scratch)}, data_root=root) as service:
         yield Api(service.http, "local")

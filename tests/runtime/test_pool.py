@@ -28,11 +28,6 @@ from tests.servers import Api, running
 
 
 @pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    return tmp_path_factory.mktemp("tmp")
-
-
-@pytest.fixture(scope="module")
 def server(tmp_path_factory, scratch):
     store, env = tmp_path_factory.mktemp("store"), {"TMPDIR": str(scratch)}
     with running(store, env, max_trainings=1, max_queue=1) as service:
